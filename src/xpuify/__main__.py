@@ -1,0 +1,3 @@
+from xpuify.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,72 @@
+"""The `xpuify` command. Each subcommand is a module of this package, imported only when it is called.
+
+A module's docstring is its help. It offers `configure(parser)` and `main(options) -> int`, or, if its arguments
+are another program's, `pass_through(arguments) -> int`.
+"""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from xpuify import __version__
+from xpuify.errors import XpuifyError
+
+COMMANDS = {
+    "assess": "report what stands between a project and an Intel GPU",
+    "explain": "give the route for one API, package or rule, and the reason",
+    "port": "make the source run on Intel, and still run on NVIDIA",
+    "install": "install a CUDA project's dependencies, each by its route",
+    "run": "run unmodified CUDA PyTorch code",
+    "cc": "stand in for nvcc",
+    "build": "build an unmodified PyTorch CUDA extension into a wheel",
+    "verify": "record reference results, or compare a port with them",
+    "doctor": "check that this machine is ready",
+    "fit": "size a model for a card",
+    "cache": "show or clear the cache",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    command = _overview().parse_args(arguments[:1] or ["--help"]).command
+    try:
+        return _call(command, list(arguments[1:]))
+    except XpuifyError as error:
+        return _fail(command, str(error), error.exit_status)
+    except BrokenPipeError:
+        sys.stdout = None  # The reader has gone, as `head` does, so a last flush would fail too.
+        return 141
+    except OSError as error:
+        return _fail(command, f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except KeyboardInterrupt:
+        return 130
+
+
+def _call(command: str, arguments: list[str]) -> int:
+    module = importlib.import_module(f"{__name__}.{command}")
+    if hasattr(module, "pass_through"):
+        return int(module.pass_through(arguments))
+    parser = argparse.ArgumentParser(
+        prog=f"xpuify {command}", description=module.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    module.configure(parser)
+    return int(module.main(parser.parse_args(arguments)))
+
+
+def _overview() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="xpuify",
+        description="Find what stands between a CUDA project and an Intel GPU, and get it running there.",
+        epilog="Start with `xpuify assess`. `xpuify COMMAND --help` has examples.",
+    )
+    parser.add_argument("--version", action="version", version=f"xpuify {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser
+
+
+def _fail(command: str, message: str, status: int) -> int:
+    print(f"xpuify {command}: {message}", file=sys.stderr)
+    return status
