@@ -1,0 +1,1 @@
+"""Findings in; blockers, routes and a verdict out."""

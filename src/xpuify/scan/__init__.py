@@ -1,0 +1,1 @@
+"""Files in, findings out. Nothing here runs or changes the project that it reads."""
