@@ -1,0 +1,16 @@
+"""An assessment in; a report out. Each format is a module with `render(assessment) -> str`, imported on use."""
+
+import importlib
+
+from xpuify.assess.model import Assessment
+
+FORMATS = {"md": "markdown", "json": "json_report", "sarif": "sarif", "html": "page"}
+
+
+def render(assessment: Assessment, format_name: str) -> str:
+    return str(importlib.import_module(f"{__name__}.{FORMATS[format_name]}").render(assessment))
+
+
+def verdict_line(assessment: Assessment) -> str:
+    """The line that other tools look for, in the words of Intel's migration report."""
+    return f"Migration result: {assessment.verdict}"
