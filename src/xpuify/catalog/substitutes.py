@@ -1,0 +1,54 @@
+"""The CUDA-only distributions that xpuify stands in for, and exactly which of their names it covers."""
+
+import functools
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Substitute(NamedTuple):
+    name: str
+    version: str  # The release whose signatures are kept, and what version probes are told.
+    note: str
+    modules: Mapping[str, frozenset[str]]  # Each module presented, with the names in it.
+    keeps: tuple[str, ...]  # Its own Python packages, if only its compiled module is replaced. Install it then,
+    build_environment: Mapping[str, str]  # with these variables set, so that nothing is compiled.
+
+    @property
+    def imports(self) -> list[str]:
+        """The top-level modules presented."""
+        return [module for module in self.modules if "." not in module]
+
+
+@functools.cache
+def substitutes() -> dict[str, Substitute]:
+    """By normalised distribution name. A module that is published under several names has an entry for each."""
+    table = tomllib.loads((Path(__file__).parent / "data" / "substitutes.toml").read_text(encoding="utf-8"))
+    return {
+        name: Substitute(
+            name=name,
+            version=entry["version"],
+            note=entry["note"],
+            modules={module: frozenset(names) for module, names in entry["modules"].items()},
+            keeps=tuple(entry.get("keeps", ())),
+            build_environment=entry.get("build-environment", {}),
+        )
+        for first_name, entry in table.items()
+        for name in (first_name, *entry.get("aliases", ()))
+    }
+
+
+def covers(distribution: str, dotted_name: str) -> bool:
+    """Whether the substitute has this module, or this name in a module. Attributes of a covered name count."""
+    substitute = substitutes().get(distribution)
+    if substitute is None:
+        return False
+    module, *attributes = dotted_name.split(".")
+    if module not in substitute.modules:
+        return module in substitute.keeps
+    for attribute in attributes:
+        if f"{module}.{attribute}" not in substitute.modules:
+            return attribute in substitute.modules[module]
+        module = f"{module}.{attribute}"
+    return True
