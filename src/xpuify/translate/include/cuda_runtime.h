@@ -1,0 +1,13 @@
+// All that a CUDA source file may use without including anything.
+#pragma once
+
+#define __CUDA_RUNTIME_H__
+
+// First, because device overloads must be declared before the standard library's.
+#ifdef __CUDACC__
+#include <xpuify/device.h>
+#endif
+
+#include <cuda_runtime_api.h>
+#include <library_types.h>
+#include <vector_functions.h>
