@@ -1,0 +1,81 @@
+"""Operators that only GPUs have, or whose CPU kernel will not do, written in terms of the others."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+aten = torch.library.Library("aten", "IMPL")
+_kernels: dict[str, tuple[Callable[..., Any], bool]] = {}
+
+
+def kernel(operator: str, differentiate: bool = False) -> Callable[[Function], Function]:
+    """Mark the XPU kernel of an operator. With `differentiate`, autograd follows the function's own steps."""
+
+    def mark(function: Function) -> Function:
+        _kernels[operator] = function, differentiate
+        return function
+
+    return mark
+
+
+def register() -> set[str]:
+    for operator, (function, differentiate) in _kernels.items():
+        aten.impl(operator, function, "XPU")
+        if differentiate:
+            aten.impl(operator, function, "AutogradXPU")
+    return {f"aten::{operator}" for operator in _kernels}
+
+
+@kernel("set_")
+def set_empty(tensor: Tensor) -> Tensor:
+    return tensor.set_(tensor.new_empty(0))
+
+
+@kernel("record_stream")
+def record_stream(tensor: Tensor, stream: torch.Stream) -> None:
+    """Freed memory is never handed out again with work pending on it, so there is nothing to defer."""
+
+
+@kernel("native_dropout")
+def dropout(values: Tensor, probability: float, train: bool | None) -> tuple[Tensor, Tensor]:
+    """The CPU's kernel would draw from the CPU's generator."""
+    if train is False:
+        return values.clone(), torch.ones_like(values, dtype=torch.bool)
+    kept = torch.empty_like(values, dtype=torch.bool).bernoulli_(1 - probability)
+    return (values * kept).mul_(1 / (1 - probability) if probability < 1 else 0), kept
+
+
+def _biased(gates: Tensor, bias: Tensor | None) -> Tensor:
+    return gates if bias is None else gates + bias
+
+
+@kernel("_thnn_fused_lstm_cell", differentiate=True)
+def lstm_cell(
+    from_input: Tensor,
+    from_hidden: Tensor,
+    cell: Tensor,
+    input_bias: Tensor | None = None,
+    hidden_bias: Tensor | None = None,
+) -> tuple[Tensor, Tensor, Tensor]:
+    gates = _biased(from_input, input_bias) + _biased(from_hidden, hidden_bias)
+    admit, forget, candidate, emit = gates.chunk(4, 1)
+    cell = forget.sigmoid() * cell + admit.sigmoid() * candidate.tanh()
+    return emit.sigmoid() * cell.tanh(), cell, gates.detach()
+
+
+@kernel("_thnn_fused_gru_cell", differentiate=True)
+def gru_cell(
+    from_input: Tensor,
+    from_hidden: Tensor,
+    hidden: Tensor,
+    input_bias: Tensor | None = None,
+    hidden_bias: Tensor | None = None,
+) -> tuple[Tensor, Tensor]:
+    input_reset, input_update, input_new = _biased(from_input, input_bias).chunk(3, 1)
+    hidden_reset, hidden_update, hidden_new = _biased(from_hidden, hidden_bias).chunk(3, 1)
+    new = (input_new + (input_reset + hidden_reset).sigmoid() * hidden_new).tanh()
+    return (hidden - new) * (input_update + hidden_update).sigmoid() + new, new.detach()
