@@ -7,10 +7,10 @@
 #define __global__ __attribute__((global))
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
-// clang ignores its own `managed` attribute in CUDA mode, so the compiler finds these by their annotation.
-#define __managed__ __attribute__((device, annotate("xpuify.managed")))
+// clang ignores its own `managed` attribute in CUDA mode, so the compiler finds these by their section.
+#define __managed__ __attribute__((device, section("xpuify.managed")))
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
-#define __cluster_dims__(...) __attribute__((unavailable("thread block clusters exist only on NVIDIA GPUs")))
+#define __cluster_dims__(...) __attribute__((unavailable("xpuify: thread block clusters; use global memory")))
 #else
 #ifndef __host__
 #define __host__
@@ -44,6 +44,7 @@
 #define XPUIFY_DEVICE static __device__ __inline__ __attribute__((always_inline, nodebug))
 #define XPUIFY_ANYWHERE static __host__ __device__ __inline__ __attribute__((always_inline, nodebug))
 #define XPUIFY_MEMBER __host__ __device__ __attribute__((always_inline, nodebug))
+#define XPUIFY_METHOD __device__ __attribute__((always_inline, nodebug))
 #else
 #define XPUIFY_ANYWHERE static __inline__
 #define XPUIFY_MEMBER

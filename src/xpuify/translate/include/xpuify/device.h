@@ -2,12 +2,30 @@
 #pragma once
 
 #include <host_defines.h>
+#include <stddef.h>
 #include <vector_functions.h>
-#include <vector_types.h>
 
+#include "device/atomics.h"
 #include "device/builtin_variables.h"
+#include "device/conversions.h"
+#include "device/float_intrinsics.h"
+#include "device/integer_intrinsics.h"
+#include "device/memory.h"
+#include "device/simd.h"
+#include "device/synchronization.h"
+#include "device/warp.h"
 
-#include <cmath>
-#include <cstdlib>
-#include <cstring>
-#include <new>
+// These two come before the standard headers, whose `using ::sin` then carries the device overloads into std.
+#include "device/c_library.h"
+#include "device/standard_math.h"
+
+#include <assert.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "device/extended_math.h"
+#include "device/new.h"
