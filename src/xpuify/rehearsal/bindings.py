@@ -2,15 +2,13 @@
 
 import importlib
 import os
-from collections.abc import Callable
-from typing import Any, NoReturn
 
 import torch
 
 from xpuify.catalog.gpus import Gpu
-from xpuify.rehearsal import streams
+from xpuify.rehearsal import graphs, streams
 from xpuify.rehearsal.properties import DeviceProperties, properties_of
-from xpuify.rehearsal.shim import native, ops
+from xpuify.rehearsal.shim import native, ops, unavailable
 
 UNAVAILABLE = {
     "_xpu_getStreamFromExternal": "a foreign SYCL queue",
@@ -20,14 +18,8 @@ UNAVAILABLE = {
     "_xpu_memorySnapshot": "a memory snapshot",
     "_xpu_recordMemoryHistory": "memory history",
 }
+POOL_SWITCHES = ["_xpu_beginAllocateCurrentThreadToPool", "_xpu_endAllocateToPool", "_xpu_releasePool"]
 TELEMETRY = ["clock_rate", "memory_usage", "power_draw", "temperature", "utilization"]
-
-
-def unavailable(what: str) -> Callable[..., NoReturn]:
-    def refuse(*arguments: Any, **options: Any) -> NoReturn:
-        raise NotImplementedError(f"{what} needs a real Intel GPU; the rehearsal device cannot stand in for it")
-
-    return refuse
 
 
 class Bindings:
@@ -111,6 +103,11 @@ def install(gpu: Gpu, devices: int) -> None:
         _XpuDeviceProperties=DeviceProperties,
         _XpuStreamBase=streams.StreamBase,
         _XpuEventBase=streams.EventBase,
+        _XPUGraph=graphs.GraphBase,
+        _XPUMemPool=graphs.PoolBase,
+        _xpu_graph_pool_handle=graphs.new_pool,
+        _xpu_isCurrentStreamCapturing=graphs.is_capturing,
+        **dict.fromkeys(POOL_SWITCHES, lambda device, pool: None),
         _xpu_synchronize=torch._C._accelerator_synchronizeDevice,
         _xpu_emptyCache=torch._C._accelerator_emptyCache,
         _xpu_memoryStats=torch._C._accelerator_getDeviceStats,

@@ -1,12 +1,14 @@
 """Putting the parts of the rehearsal device in place, in order."""
 
 import os
+from types import ModuleType
 
 import torch
 
 from xpuify.catalog.gpus import Gpu
 from xpuify.errors import XpuifyError
-from xpuify.rehearsal import attention, bindings, kernels, operators, shim
+from xpuify.rehearsal import attention, bindings, collectives, compiling, kernels, operators, profiling, shim
+from xpuify.rehearsal.imports import when_imported
 
 
 def start(gpu: Gpu, devices: int) -> None:
@@ -19,6 +21,16 @@ def start(gpu: Gpu, devices: int) -> None:
     attention.register(gpu)
     operators.serve(skipping=kernels.register())
     bindings.install(gpu, devices)
+    collectives.install()
+    profiling.install()
+    when_imported("torch._inductor.compile_fx", compiling.install)
+    when_imported("triton", _install_triton)
+
+
+def _install_triton(triton: ModuleType) -> None:
+    from xpuify.rehearsal import triton_launch
+
+    triton_launch.install()
 
 
 def _hide_cuda() -> None:

@@ -3,9 +3,10 @@
 import ctypes
 import os
 import sysconfig
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any, NoReturn
 
 import torch
 
@@ -27,11 +28,17 @@ def _load() -> ctypes.CDLL:
 native = _load()
 native.rehearsal_start.argtypes = [ctypes.c_int, ctypes.c_size_t, ctypes.c_size_t, ctypes.c_bool]
 native.rehearsal_set_memory_fraction.argtypes = [ctypes.c_int, ctypes.c_double]
+native.rehearsal_begin_capture.restype = ctypes.c_void_p
+native.rehearsal_is_capturing.restype = ctypes.c_bool
+native.rehearsal_free_graph.argtypes = [ctypes.c_void_p]
 
 operators = torch.library.Library("xpuify_rehearsal", "DEF")
 operators.define("host(Tensor tensor) -> Tensor")
 operators.define("launch(str name, Tensor[] read, Tensor[] written) -> ()")
 operators.define("default_generator(int device) -> Generator")
+operators.define("capture_call(int call, Tensor[] tensors) -> ()")
+operators.define("replay_call(int call) -> ()")
+operators.define("replay(int graph) -> ()")
 operators.define("fell_back(str op) -> ()")
 operators.define(
     "stream_order_fault(str op, bool writes, int stream, str rival, bool rival_writes, int rival_stream, "
@@ -52,6 +59,13 @@ def record_launch(name: str, read: Sequence[torch.Tensor], written: Sequence[tor
     if read or written:
         with torch._C._AutoDispatchBelowAutograd():
             ops.launch(name, read, written)
+
+
+def unavailable(what: str) -> Callable[..., NoReturn]:
+    def refuse(*arguments: Any, **options: Any) -> NoReturn:
+        raise NotImplementedError(f"{what} needs a real Intel GPU; the rehearsal device cannot stand in for it")
+
+    return refuse
 
 
 class _Site(ctypes.Structure):

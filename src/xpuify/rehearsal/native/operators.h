@@ -1,16 +1,10 @@
 // The one kernel that serves every operator: check what a card would check, then run the CPU's kernel on twins.
 #pragma once
 
-#include <c10/util/FunctionRef.h>
-#include <c10/util/ScopeExit.h>
-
 #include "order.h"
 #include "random.h"
-#include "twins.h"
 
 namespace rehearsal {
-
-using torch::jit::Stack;
 
 // Mirrors `Trait` in operators.py, which says what each means and which operators have it.
 enum Trait {
@@ -23,32 +17,10 @@ enum Trait {
     FALLS_BACK_UNBATCHED = 64,
 };
 
-// Replaces each defined tensor in `value`, which may be a list, with `change(tensor)`.
-inline void map_tensors(c10::IValue& value, c10::function_ref<at::Tensor(const at::Tensor&)> change) {
-    if (value.isTensor() && value.toTensor().defined()) {
-        value = change(value.toTensor());
-    } else if (value.isList() && (value.isTensorList() || value.isOptionalTensorList())) {
-        auto list = value.toList().copy();
-        for (size_t index = 0; index < list.size(); index++) {
-            c10::IValue element = list.get(index);
-            map_tensors(element, change);
-            list.set(index, std::move(element));
-        }
-        value = std::move(list);
-    }
-}
-
-inline void run_cpu_kernel(const c10::OperatorHandle& op, Stack* stack) {
-    c10::impl::ExcludeDispatchKeyGuard plain(c10::autograd_dispatch_keyset_with_ADInplaceOrView |
-                                             c10::autocast_dispatch_keyset);
-    bool previous = std::exchange(standing_in, true);
-    auto restore = c10::make_scope_exit([&] { standing_in = previous; });
-    op.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
-}
-
 class Kernel final : public c10::OperatorKernel {
 public:
-    Kernel(const c10::OperatorHandle& op, int traits) : name(strdup(op.schema().name().c_str())), traits(traits) {
+    Kernel(const c10::OperatorHandle& op, int traits)
+        : name(strdup(op.schema().name().c_str())), profiled_name(op.schema().name() + " [rehearsal]"), traits(traits) {
         for (const auto& argument : op.schema().arguments()) {
             parameters.push_back({
                 .written = argument.alias_info() && argument.alias_info()->isWrite(),
@@ -165,23 +137,29 @@ private:
             check_dtype(pair.device, computes);
         }
 
-        run_cpu_kernel(op, stack);
+        Graph::Node* node = launch.graph ? &record(*launch.graph, call, op, *stack) : nullptr;
+        {
+            RECORD_FUNCTION(profiled_name, c10::ArrayRef<const c10::IValue>{});
+            run_cpu_kernel(op, stack);
+        }
 
         call.twins.write_back();
         for (const auto& pair : call.twins.pairs) {
             launch.touch(pair.device, pair.written);
         }
-        const auto& returns = op.schema().returns();
-        for (size_t index = 0; index < returns.size(); index++) {
-            map_tensors(torch::jit::peek(*stack, index, returns.size()), [&](const at::Tensor& result) {
-                bool is_argument = returns[index].alias_info();
-                if (result.is_xpu() || (traits & COPIES && !is_twin(call, result))) {
-                    return result;
-                }
-                auto tensor = call.twins.to_device(result);
-                if (!is_argument) {
+        for (auto& value : std::span(*stack).last(op.schema().returns().size())) {
+            map_tensors(value, [&](const at::Tensor& result) {
+                bool is_new = !call.twins.has(result) && !(traits & COPIES);
+                auto tensor = is_new || call.twins.has(result) ? call.twins.to_device(result) : result;
+                if (is_new) {
                     check_dtype(tensor, computes);
                     launch.touch(tensor, true);
+                }
+                if (node) {
+                    node->results.push_back(twin_of(tensor));
+                    if (is_new) {
+                        launch.graph->made(node->results.back());
+                    }
                 }
                 return tensor;
             });
@@ -194,8 +172,22 @@ private:
         }
     }
 
-    static bool is_twin(const Call& call, const at::Tensor& tensor) {
-        return std::ranges::any_of(call.twins.pairs, [&](const auto& pair) { return pair.host.is_same(tensor); });
+    Graph::Node& record(Graph& graph, const Call& call, const c10::OperatorHandle& op, const Stack& stack) const {
+        Stack arguments(stack.end() - parameters.size(), stack.end());
+        for (auto& argument : arguments) {
+            // A CPU scalar reaches a kernel by value, so later changes to it are lost on a replay.
+            map_tensors(argument, [&](const at::Tensor& tensor) {
+                bool by_value = !call.twins.has(tensor) && !(traits & COPIES) &&
+                                !tensor.unsafeGetTensorImpl()->is_wrapped_number();
+                return by_value ? tensor.detach().clone() : tensor;
+            });
+        }
+        for (const auto& pair : call.twins.pairs) {
+            if (pair.written) {
+                graph.will_write(pair.host);
+            }
+        }
+        return graph.nodes.emplace_back(Graph::Node{op, std::move(arguments), {}});
     }
 
     // Transfers and plain copies only move bytes, so they need no fp64 from the card.
@@ -214,6 +206,7 @@ private:
     }
 
     const char* name;  // Outlives the kernel, in the record of accesses.
+    std::string profiled_name;
     int traits;
     std::vector<Parameter> parameters;
 };

@@ -1,7 +1,7 @@
 // Finds memory that two streams use, one of them to write, with nothing to order them.
 #pragma once
 
-#include "memory.h"
+#include "graphs.h"
 
 namespace rehearsal {
 
@@ -38,14 +38,17 @@ inline bool overlap(const Extent& a, const Extent& b) {
 class Launch {
 public:
     Launch(const char* operation, c10::DeviceIndex device)
-        : lane(current_lane(device)), operation(operation), site(calling_site()) {
-        static uint64_t ticks = 0;
+        : lane(current_lane(device)), graph(capture_on(lane)), operation(operation), site(calling_site()) {
         Lock lock(bookkeeping);
-        stream_clocks[lane].ticks[lane] = tick = ++ticks;
+        tick = next_tick(lane);
     }
 
     void touch(const at::Tensor& tensor, bool writes) {
         if (tensor.numel() == 0) {
+            return;
+        }
+        if (graph) {
+            graph->touched.emplace_back(twin_of(tensor), writes);
             return;
         }
         Access access{extent_of(tensor), writes, lane, tick, operation, site};
@@ -57,6 +60,7 @@ public:
     }
 
     const Lane lane;
+    Graph* const graph;  // That captures this work, if one does.
 
 private:
     // Returns an earlier access that may still be running, if there is one.

@@ -65,10 +65,17 @@ void register_kernel(const c10::OperatorName& name, c10::DispatchKey key, c10::K
         c10::Dispatcher::singleton().registerImpl(name, key, std::move(kernel), {}, nullptr, "xpuify's rehearsal"));
 }
 
-// xpuify_rehearsal::host(Tensor) -> Tensor
+// Implements an operator that shim.py defines.
+template <c10::KernelFunction::BoxedKernelFunction* function>
+void implement(const std::string& name) {
+    register_kernel({"xpuify_rehearsal::" + name, ""}, c10::DispatchKey::CompositeExplicitAutograd,
+                    c10::KernelFunction::makeFromBoxedFunction<function>());
+}
+
+// host(Tensor) -> Tensor
 void host(const c10::OperatorHandle&, Stack* stack) { stack->back() = twin_of(stack->back().toTensor()); }
 
-// xpuify_rehearsal::launch(str name, Tensor[] read, Tensor[] written) -> ()
+// launch(str name, Tensor[] read, Tensor[] written) -> ()
 void launch(const c10::OperatorHandle&, Stack* stack) {
     static auto& names = *new std::unordered_set<std::string>;
     auto written = torch::jit::pop(*stack).toTensorVector();
@@ -82,7 +89,28 @@ void launch(const c10::OperatorHandle&, Stack* stack) {
     std::ranges::for_each(written, [&](const auto& tensor) { launch.touch(tensor, true); });
 }
 
-// xpuify_rehearsal::default_generator(int device) -> Generator
+// capture_call(int call, Tensor[] tensors) -> ()
+void capture_call(const c10::OperatorHandle&, Stack* stack) {
+    for (const auto& tensor : torch::jit::pop(*stack).toTensorVector()) {
+        capture->will_write(twin_of(tensor));
+    }
+    auto op = c10::Dispatcher::singleton().findSchemaOrThrow("xpuify_rehearsal::replay_call", "");
+    capture->nodes.push_back({op, {torch::jit::pop(*stack)}, {}});
+}
+
+// replay(int graph) -> ()
+void replay(const c10::OperatorHandle&, Stack* stack) {
+    const auto& graph = *reinterpret_cast<Graph*>(torch::jit::pop(*stack).toInt());
+    OnDevice guard(graph.lane.first);
+    Launch launch("XPUGraph.replay", current_device);
+    TORCH_CHECK(!launch.graph, "The rehearsal device cannot replay one XPU graph while it captures another.");
+    graph.replay();
+    for (const auto& [twin, written] : graph.touched) {
+        launch.touch(twin, written);
+    }
+}
+
+// default_generator(int device) -> Generator
 void default_generator(const c10::OperatorHandle&, Stack* stack) {
     stack->back() = default_generators.at(stack->back().toInt());
 }
@@ -100,11 +128,11 @@ EXPORTED void rehearsal_start(int devices, size_t memory, size_t largest_allocat
     replace_hooks<at::CUDAHooksInterface>(at::detail::getCUDAHooks());
     pthread_atfork([] { bookkeeping.lock(); }, [] { bookkeeping.unlock(); }, [] { bookkeeping.unlock(); });
 
-    using c10::DispatchKey, c10::KernelFunction;
-    register_kernel({"xpuify_rehearsal::host", ""}, DispatchKey::XPU, KernelFunction::makeFromBoxedFunction<host>());
-    register_kernel({"xpuify_rehearsal::launch", ""}, DispatchKey::XPU, KernelFunction::makeFromBoxedFunction<launch>());
-    register_kernel({"xpuify_rehearsal::default_generator", ""}, DispatchKey::CompositeExplicitAutograd,
-                    KernelFunction::makeFromBoxedFunction<default_generator>());
+    implement<host>("host");
+    implement<launch>("launch");
+    implement<capture_call>("capture_call");
+    implement<replay>("replay");
+    implement<default_generator>("default_generator");
 }
 
 EXPORTED void rehearsal_serve(const char* name, const char* overload, int traits) {

@@ -41,6 +41,12 @@ inline auto& stream_clocks = *new std::map<Lane, Clock>;
 inline auto& host_clock = *new Clock;
 inline std::optional<Lane> capturing_lane;
 
+// Call with the lock held.
+inline uint64_t next_tick(Lane lane) {
+    static uint64_t ticks = 0;
+    return stream_clocks[lane].ticks[lane] = ++ticks;
+}
+
 inline void refuse_in_capture(std::string_view what) {
     TORCH_CHECK(!capturing_lane, what, " makes the host wait for the device, which an XPU graph cannot capture. ",
                 "Move it out of the captured region.");

@@ -2,15 +2,46 @@
 #pragma once
 
 #include <ATen/core/Tensor.h>
+#include <c10/util/FunctionRef.h>
+#include <c10/util/ScopeExit.h>
 
 #include "memory.h"
 
 namespace rehearsal {
 
+using torch::jit::Stack;
+
+inline void run_cpu_kernel(const c10::OperatorHandle& op, Stack* stack) {
+    c10::impl::ExcludeDispatchKeyGuard plain(c10::autograd_dispatch_keyset_with_ADInplaceOrView |
+                                             c10::autocast_dispatch_keyset);
+    at::DisableRecordFunctionGuard unprofiled;
+    bool previous = std::exchange(standing_in, true);
+    auto restore = c10::make_scope_exit([&] { standing_in = previous; });
+    op.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
+}
+
+// Replaces each defined tensor in `value`, which may be a list, with `change(tensor)`.
+inline void map_tensors(c10::IValue& value, c10::function_ref<at::Tensor(const at::Tensor&)> change) {
+    if (value.isTensor() && value.toTensor().defined()) {
+        value = change(value.toTensor());
+    } else if (value.isList() && (value.isTensorList() || value.isOptionalTensorList())) {
+        auto list = value.toList().copy();
+        for (size_t index = 0; index < list.size(); index++) {
+            c10::IValue element = list.get(index);
+            map_tensors(element, change);
+            list.set(index, std::move(element));
+        }
+        value = std::move(list);
+    }
+}
+
+inline c10::DataPtr borrow(const c10::Storage& storage) {
+    auto give_back = [](void* owner) { delete static_cast<c10::Storage*>(owner); };
+    return {storage.mutable_data(), new c10::Storage(storage), give_back, c10::kCPU};
+}
+
 inline c10::Storage twin_storage(const c10::Storage& storage) {
-    c10::DataPtr memory(storage.mutable_data(), new c10::Storage(storage),
-                        [](void* owner) { delete static_cast<c10::Storage*>(owner); }, c10::kCPU);
-    return {c10::Storage::use_byte_size_t(), storage.nbytes(), std::move(memory), &host_allocator, storage.resizable()};
+    return {c10::Storage::use_byte_size_t(), storage.nbytes(), borrow(storage), &host_allocator, storage.resizable()};
 }
 
 inline void copy_shape(const at::Tensor& from, const at::Tensor& to) {
@@ -56,9 +87,10 @@ public:
             auto* storage = host.storage().unsafeGetStorageImpl();
             if (storage->data() != device.storage().data()) {
                 check_room(storage->nbytes(), device.get_device());
-                auto memory = storage->set_data_ptr({storage->mutable_data(), c10::kCPU});
+                auto& memory = storage->_mutable_data_ptr_no_checks();
                 device.storage().set_data_ptr_noswap(claim(std::move(memory), storage->nbytes(), device.get_device()));
                 device.storage().set_nbytes(storage->nbytes());
+                storage->set_data_ptr_noswap(borrow(device.storage()));
             }
             if (host.sizes() != device.sizes() || host.strides() != device.strides()) {
                 copy_shape(host, device);
@@ -86,6 +118,10 @@ public:
         impl->set_storage_keep_dtype(alias ? alias->device.storage() : result.storage());
         impl->_change_backend_component_keys(impl->device());
         return result;
+    }
+
+    bool has(const at::Tensor& twin) const {
+        return std::ranges::any_of(pairs, [&](const Pair& pair) { return pair.host.is_same(twin); });
     }
 
     struct Pair {
