@@ -24,7 +24,7 @@ class Part(StrEnum):
 # The rules for CUDA surface that a search for `torch.cuda` misses, and Intel's skill for each.
 NON_NAMESPACE_SKILLS = {
     "torch-compile": "torch-xpu-run",
-    "profiler": "torch-xpu-profile",
+    "profiler-activity": "torch-xpu-profile",
     "tf32": "torch-xpu-run",
     "pin-memory": "torch-xpu-run",
 }
