@@ -1,8 +1,13 @@
 """Environment variables, wherever they are set or read."""
 
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
 from xpuify.catalog.terms import Area, Handling, Risk, Route
 from xpuify.catalog.variables import Effect, variable
 from xpuify.scan.facts import Edit, Hit
+from xpuify.scan.parsing.words import Word
 from xpuify.scan.rule import Rule
 
 RENAMED = Rule(
@@ -47,6 +52,10 @@ TOOLKIT = Rule(
     example_path="build.sh",
 )
 
+IN_MESSAGE = "It is only printed here."
+
+_INDICES = re.compile(r"^\s*\d[\d,\s]*$|[$%`{]")
+
 
 def hit(name: str, start: int, end: int) -> Hit | None:
     """The hit for a variable's name, which lies at start:end."""
@@ -58,3 +67,21 @@ def hit(name: str, start: int, end: int) -> Hit | None:
     rule = TOOLKIT if known.effect is Effect.BUILD else UNREAD
     handling = Handling.MANUAL if known.effect is Effect.LOST else Handling.NONE
     return Hit(start, end, rule, name, handling, note=known.advice)
+
+
+def assigned(name: Word, value: Word | None) -> Iterator[Hit]:
+    found = hit(name.text, name.start, name.end)
+    if found and name.text == "CUDA_VISIBLE_DEVICES" and value and not _INDICES.search(value.text):
+        note = "Only lists of indices carry over to `ZE_AFFINITY_MASK`. To hide the GPU, choose the CPU in the program."
+        yield replace(found, handling=Handling.MANUAL, edits=(), note=note)
+    elif found:
+        yield found
+
+
+def referenced(name: Word, *, in_message: bool = False) -> Iterator[Hit]:
+    """A use in a message is no finding, but it must follow a rename; `settle` sees to that."""
+    found = hit(name.text, name.start, name.end)
+    if found and not in_message:
+        yield found
+    elif found and found.edits:
+        yield replace(found, note=IN_MESSAGE)
