@@ -3,6 +3,9 @@
 
 #define __CUDA_RUNTIME_H__
 
+// CUB and Thrust would otherwise mark every call for a profiler that is never there.
+#define CCCL_DISABLE_NVTX
+
 // First, because device overloads must be declared before the standard library's.
 #ifdef __CUDACC__
 #include <xpuify/device.h>
@@ -11,3 +14,7 @@
 #include <cuda_runtime_api.h>
 #include <library_types.h>
 #include <vector_functions.h>
+
+#ifdef __CUDACC__
+#include <xpuify/textures/functions.h>
+#endif

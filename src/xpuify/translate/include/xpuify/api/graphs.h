@@ -96,7 +96,7 @@ XPUIFY_API cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGra
                                                 const cudaGraphNode_t* to, size_t count);
 
 // Each of these adds `*node` to `graph`, to run after the `count` nodes at `after`.
-#define XPUIFY_NEW_NODE cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count
+#define XPUIFY_NEW_NODE cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after, size_t count
 XPUIFY_API cudaError_t cudaGraphAddEmptyNode(XPUIFY_NEW_NODE);
 XPUIFY_API cudaError_t cudaGraphAddKernelNode(XPUIFY_NEW_NODE, const struct cudaKernelNodeParams* launch);
 XPUIFY_API cudaError_t cudaGraphAddMemcpyNode(XPUIFY_NEW_NODE, const struct cudaMemcpy3DParms* copy);

@@ -186,7 +186,8 @@ cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int* gridSize, int* b
 template <class T>
 cudaError_t cudaOccupancyMaxPotentialBlockSize(int* gridSize, int* blockSize, T kernel, size_t shared = 0,
                                                int limit = 0) {
-  return cudaOccupancyMaxPotentialBlockSizeVariableSMem(gridSize, blockSize, kernel, [=](int) { return shared; }, limit);
+  return cudaOccupancyMaxPotentialBlockSizeVariableSMem(
+      gridSize, blockSize, kernel, [=](int) { return shared; }, limit);
 }
 
 template <class T>

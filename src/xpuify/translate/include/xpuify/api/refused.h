@@ -28,9 +28,10 @@ XPUIFY_NO_CLUSTERS cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, con
 XPUIFY_NO_CLUSTERS cudaError_t cudaOccupancyMaxPotentialClusterSize(int* size, const void* kernel,
                                                                     const cudaLaunchConfig_t* config);
 
-#define XPUIFY_NO_MODULES \
-  XPUIFY_REFUSED("cubins and PTX modules run only on NVIDIA GPUs; compile the kernel's source with xpuify cc, and " \
-                 "launch it with <<<...>>>")
+#define XPUIFY_NO_MODULES                                                                                \
+  XPUIFY_REFUSED(                                                                                        \
+      "cubins and PTX modules run only on NVIDIA GPUs; compile the kernel's source with xpuify cc, and " \
+      "launch it with <<<...>>>")
 XPUIFY_NO_MODULES cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* kernel);
 XPUIFY_NO_MODULES cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
                                                       void* status XPUIFY_DEFAULT(0));

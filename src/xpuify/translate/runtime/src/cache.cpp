@@ -1,0 +1,63 @@
+// The runtime's side of the user's cache, which xpuify/cache.py also serves.
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <iterator>
+
+#include "formats.h"
+
+namespace xpuify::runtime {
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+std::string cache_root() {
+  if (const std::string chosen = variable("XPUIFY_CACHE_DIR"); !chosen.empty()) return chosen;
+  if (const std::string caches = variable("XDG_CACHE_HOME"); !caches.empty()) return caches + "/xpuify";
+  const std::string home = variable("HOME");
+  const passwd* user = home.empty() ? getpwuid(getuid()) : nullptr;
+  return (user ? user->pw_dir : home) + "/.cache/xpuify";
+}
+
+// FNV-1a, 128 bits wide.
+std::string digest(std::string_view bytes) {
+  using Wide = unsigned __int128;
+  constexpr Wide prime = Wide(1) << 88 | 0x13b;
+  Wide hash = Wide(0x6c62272e07bb0142) << 64 | 0x62b821756295c58d;
+  for (const unsigned char byte : bytes) hash = (hash ^ byte) * prime;
+  return hexadecimal({reinterpret_cast<const char*>(&hash), sizeof hash});
+}
+
+}  // namespace
+
+std::string cache_path(const std::string& folder, std::string_view key) {
+  const std::string path = cache_root() + "/" + folder + "/" + digest(key);
+  for (size_t slash = path.find('/', 1); slash != path.npos; slash = path.find('/', slash + 1)) {
+    mkdir(path.substr(0, slash).c_str(), 0700);  // Private, because it holds code that will be loaded.
+  }
+  return path;
+}
+
+std::optional<std::string> read_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) return std::nullopt;
+  return std::string(std::istreambuf_iterator<char>(file), {});
+}
+
+// A failure costs only time, since the entry is made again.
+void write_atomically(const std::string& path, std::string_view bytes) {
+  std::string draft = path + ".XXXXXX";
+  const int file = mkstemp(draft.data());
+  if (file < 0) return;
+  const bool whole = write(file, bytes.data(), bytes.size()) == ssize_t(bytes.size());
+  if (close(file) != 0 || !whole || std::rename(draft.c_str(), path.c_str()) != 0) unlink(draft.c_str());
+}
+
+}  // namespace xpuify::runtime

@@ -1,0 +1,139 @@
+// Registering kernels, choosing their variants, and answering for their attributes and occupancy.
+#include "kernels.h"
+
+namespace xpuify::runtime {
+namespace {
+
+// A kernel is built for each of its first few block shapes, and then once more for all the others.
+constexpr int most_shapes = 4;
+
+using Kernels = Handles<Kernel, cudaErrorInvalidDeviceFunction>;
+using Modules = Handles<Module>;
+
+int resident_blocks(Kernel& kernel, const Device& device, int block_size, size_t dynamic_shared) {
+  const cudaDeviceProp& limits = device.properties;
+  const Lowered& lowered = kernel.description();
+  require(block_size > 0);
+  if (block_size > std::min<int>(lowered.max_threads, limits.maxThreadsPerBlock)) return 0;
+  if (dynamic_shared > kernel.dynamic_shared_limit(device)) return 0;
+  const int by_threads = limits.maxThreadsPerMultiProcessor / round_up(block_size, limits.warpSize);
+  const int by_shared = limits.sharedMemPerMultiprocessor / std::max<size_t>(1, lowered.static_shared + dynamic_shared);
+  return std::min({limits.maxBlocksPerMultiProcessor, by_threads, by_shared});
+}
+
+}  // namespace
+
+Specialiser& Kernel::variants_for(const Device& device, dim3 block) {
+  int shapes = 0;
+  for (Shape& shape : shapes_) {
+    if (shape.device != &device) continue;
+    if (!shape.block || same(*shape.block, block)) return shape.variants;
+    ++shapes;
+  }
+  const bool general = shapes == most_shapes || module->image().lowered_ahead_of_time.count(name);
+  Lowered lowered = lower(module->image(), general ? name : name + (" block=" + text_of(block)));
+  lowered.gains_from_facts &= !general;
+  if (!description_) description_ = lowered;
+  require(block.x * block.y * block.z <= lowered.max_threads);
+  const auto base = std::make_shared<Variant>(std::move(lowered), device);
+  return shapes_.emplace_back(Shape{&device, general ? std::nullopt : std::optional(block), Specialiser(base)})
+      .variants;
+}
+
+const Lowered& Kernel::description() {
+  return description_ ? *description_ : description_.emplace(lower(module->image(), name));
+}
+
+size_t Kernel::dynamic_shared_limit(const Device& device) {
+  if (const auto chosen = chosen_shared_limit.find(device.index); chosen != chosen_shared_limit.end())
+    return chosen->second;
+  return device.properties.sharedMemPerBlock -
+         std::min(device.properties.sharedMemPerBlock, description().static_shared);
+}
+
+const std::shared_ptr<Kernel>& find_kernel(const void* stub) { return global<Kernels>().find(stub); }
+
+}  // namespace xpuify::runtime
+
+// The compiler calls these four from each object file's constructor and destructor.
+XPUIFY_API Module* __cudaRegisterFatBinary(const void* wrapper) {
+  constexpr size_t image_offset = 8;  // After a magic number and a version.
+  const Locked locked;
+  Module* module;
+  global<Modules>().add(&module, std::make_shared<Module>(Module{read_at<const char*>(wrapper, image_offset)}));
+  return module;
+}
+
+XPUIFY_API void __cudaRegisterFunction(Module* module, const void* stub, const char*, const char* name, ...) {
+  const Locked locked;
+  global<Kernels>().live.try_emplace(stub, std::make_shared<Kernel>(global<Modules>().find(module), name));
+}
+
+XPUIFY_API void __cudaRegisterFatBinaryEnd(Module*) {}
+
+XPUIFY_API void __cudaUnregisterFatBinary(Module* module) {
+  if (unloading()) return;
+  const Locked locked;
+  finish_specialising();
+  auto& kernels = global<Kernels>().live;
+  for (auto entry = kernels.begin(); entry != kernels.end();) {
+    entry = entry->second->module.get() == module ? kernels.erase(entry) : std::next(entry);
+  }
+  forget_variables(*module);
+  global<Modules>().live.erase(module);
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* stub) {
+  return api([&] {
+    const Device& device = current_device();
+    Kernel& kernel = *find_kernel(stub);
+    at(attributes) = {};
+    attributes->sharedSizeBytes = kernel.description().static_shared;
+    attributes->maxThreadsPerBlock =
+        std::min<int>(kernel.description().max_threads, device.properties.maxThreadsPerBlock);
+    attributes->maxDynamicSharedSizeBytes = kernel.dynamic_shared_limit(device);
+    attributes->preferredShmemCarveout = cudaSharedmemCarveoutDefault;
+    attributes->ptxVersion = attributes->binaryVersion = kernel.module->image().architecture;
+    // Each thread of an Intel GPU has a fixed share of registers, so they never limit occupancy.
+    attributes->numRegs = device.properties.regsPerMultiprocessor / device.properties.maxThreadsPerMultiProcessor;
+  });
+}
+
+cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute attribute, int value) {
+  return api([&] {
+    const Device& device = current_device();
+    Kernel& kernel = *find_kernel(stub);
+    if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) return require(value >= -1 && value <= 100);
+    require(attribute == cudaFuncAttributeMaxDynamicSharedMemorySize && value >= 0);
+    const size_t needed = kernel.description().static_shared + value;
+    if (needed > device.properties.sharedMemPerBlockOptin) {
+      fail(cudaErrorInvalidValue, "the kernel " + readable_name(kernel.name) + " asks for " + std::to_string(needed) +
+                                      " bytes of shared memory, and " + device.properties.name + " has " +
+                                      std::to_string(device.properties.sharedMemPerBlockOptin));
+    }
+    kernel.chosen_shared_limit[device.index] = value;
+  });
+}
+
+cudaError_t cudaFuncSetCacheConfig(const void* stub, cudaFuncCache) {
+  return api([&] { find_kernel(stub); });
+}
+
+cudaError_t cudaFuncSetSharedMemConfig(const void* stub, cudaSharedMemConfig) {
+  return api([&] { find_kernel(stub); });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* stub, int block_size,
+                                                          size_t shared) {
+  return api([&] { at(blocks) = resident_blocks(*find_kernel(stub), current_device(), block_size, shared); });
+}
+
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared, const void* stub, int blocks, int block_size) {
+  return api([&] {
+    const Device& device = current_device();
+    Kernel& kernel = *find_kernel(stub);
+    require(blocks > 0 && blocks <= resident_blocks(kernel, device, block_size, 0));
+    const size_t share = device.properties.sharedMemPerMultiprocessor / blocks - kernel.description().static_shared;
+    at(shared) = std::min(share, kernel.dynamic_shared_limit(device));
+  });
+}

@@ -1,0 +1,39 @@
+// The program's kernels, which it names by the addresses of their host stubs.
+#pragma once
+
+#include <list>
+
+#include "specialiser.h"
+
+namespace xpuify::runtime {
+
+class Kernel {
+ public:
+  Kernel(std::shared_ptr<Module> module, const char* name) : module(std::move(module)), name(name) {}
+
+  // Lowers and builds on first use.
+  Specialiser& variants_for(const Device& device, dim3 block);
+
+  // Any lowering of the kernel, for what they all share: parameters, bounds and static shared memory.
+  const Lowered& description();
+
+  size_t dynamic_shared_limit(const Device& device);
+
+  const std::shared_ptr<Module> module;
+  const char* const name;
+  std::map<int, size_t> chosen_shared_limit;  // By device.
+
+ private:
+  struct Shape {
+    const Device* device;
+    std::optional<dim3> block;  // None for the variant that serves any.
+    Specialiser variants;
+  };
+
+  std::list<Shape> shapes_;
+  std::optional<Lowered> description_;
+};
+
+const std::shared_ptr<Kernel>& find_kernel(const void* stub);
+
+}  // namespace xpuify::runtime

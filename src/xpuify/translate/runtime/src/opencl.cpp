@@ -1,0 +1,49 @@
+// Loading a kernel on Intel's CPU device.
+#include <sycl/backend/opencl.hpp>
+
+#include "drivers.h"
+
+#define OPENCL(name) driver_function<decltype(name)>("libOpenCL.so.1", #name)
+
+namespace xpuify::runtime {
+namespace {
+
+std::string build_log(cl_program program, cl_device_id device) {
+  size_t size = 0;
+  OPENCL(clGetProgramBuildInfo)(program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+  std::string log(size, '\0');
+  OPENCL(clGetProgramBuildInfo)(program, device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+  return log.c_str();
+}
+
+std::string binary_of(cl_program program) {
+  size_t size = 0;
+  OPENCL(clGetProgramInfo)(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
+  std::string binary(size, '\0');
+  char* start = binary.data();
+  return OPENCL(clGetProgramInfo)(program, CL_PROGRAM_BINARIES, sizeof start, &start, nullptr) ? "" : binary;
+}
+
+}  // namespace
+
+Loaded load_with_opencl(const Device& device, const Code& code) {
+  constexpr auto backend = sycl::backend::opencl;
+  const cl_context context = sycl::get_native<backend>(device.context);
+  const cl_device_id hardware = sycl::get_native<backend>(device.hardware);
+  const auto* bytes = reinterpret_cast<const unsigned char*>(code.bytes.data());
+  const size_t size = code.bytes.size();
+
+  cl_int error;
+  const cl_program program =
+      code.native ? OPENCL(clCreateProgramWithBinary)(context, 1, &hardware, &size, &bytes, nullptr, &error)
+                  : OPENCL(clCreateProgramWithIL)(context, bytes, size, &error);
+  if (!error) error = OPENCL(clBuildProgram)(program, 1, &hardware, code.options.c_str(), nullptr, nullptr);
+  const cl_kernel kernel = error ? nullptr : OPENCL(clCreateKernel)(program, code.entry.c_str(), &error);
+  if (error) {
+    const std::string log = program ? build_log(program, hardware) : "";
+    fail(cudaErrorInvalidKernelImage, "OpenCL error " + std::to_string(error) + "\n" + log);
+  }
+  return {sycl::make_kernel<backend>(kernel, device.context), code.native ? "" : binary_of(program)};
+}
+
+}  // namespace xpuify::runtime

@@ -1,0 +1,132 @@
+#include "specialiser.h"
+
+#include <algorithm>
+
+namespace xpuify::runtime {
+namespace {
+
+// A build takes about half a second of a processor, so a kernel must first show that it is busy. These count work and
+// not time, so that a second run of a program asks for just what the first one left in the cache.
+constexpr uint64_t fewest_launches = 8, many_launches = 1000;
+constexpr double many_threads = 1 << 22;
+
+enum class Policy { never, when_busy, at_once };
+
+Policy policy() {
+  const char* variable = std::getenv("XPUIFY_SPECIALISE");
+  const std::string_view choice = variable ? variable : "";
+  return choice == "0" ? Policy::never : choice == "now" ? Policy::at_once : Policy::when_busy;
+}
+
+using Builds = std::vector<std::shared_future<std::shared_ptr<Variant>>>;
+
+template <class Future> bool is_ready(const Future& future) {
+  return future.wait_for(std::chrono::seconds(0)) != std::future_status::timeout;
+}
+
+}  // namespace
+
+Facts::Facts(const Lowered& base, const Launch& launch) : grid_(launch.grid) {
+  for (const Argument& argument : base.arguments) {
+    if (argument.kind == Argument::Kind::pointer) pointers_.push_back(&argument);
+    if (argument.foldable) values_.push_back({&argument, {argument.in(launch.parameters), argument.size}});
+  }
+  keep_those_of(launch);
+}
+
+bool Facts::Value::holds_for(const Launch& launch) const {
+  return std::memcmp(argument->in(launch.parameters), bytes.data(), bytes.size()) == 0;
+}
+
+bool Facts::all_aligned(const Launch& launch) const {
+  uintptr_t bits = 0;
+  for (const Argument* pointer : pointers_) bits |= read_at<uintptr_t>(pointer->in(launch.parameters));
+  return bits % 16 == 0;
+}
+
+bool Facts::all_distinct(const Launch& launch) const {
+  static auto& seen = global<std::vector<const Allocation*>>();
+  seen.clear();
+  for (const Argument* pointer : pointers_) {
+    const void* address = read_at<void*>(pointer->in(launch.parameters));
+    if (!address) continue;
+    const Allocation* allocation = allocation_at(address);
+    if (!allocation || allocation->origin != Allocation::Origin::program) return false;
+    if (std::count(seen.begin(), seen.end(), allocation)) return false;
+    seen.push_back(allocation);
+  }
+  return true;
+}
+
+bool Facts::hold_for(const Launch& launch) const {
+  const auto holds = [&](const Value& value) { return value.holds_for(launch); };
+  return (!grid_ || same(*grid_, launch.grid)) && std::all_of(values_.begin(), values_.end(), holds) &&
+         (!aligned_ || all_aligned(launch)) && (!distinct_ || all_distinct(launch));
+}
+
+void Facts::keep_those_of(const Launch& launch) {
+  if (grid_ && !same(*grid_, launch.grid)) grid_.reset();
+  const auto fails = [&](const Value& value) { return !value.holds_for(launch); };
+  values_.erase(std::remove_if(values_.begin(), values_.end(), fails), values_.end());
+  aligned_ = aligned_ && all_aligned(launch);
+  distinct_ = distinct_ && all_distinct(launch);
+}
+
+std::string Facts::text() const {
+  std::string text = grid_ ? " grid=" + text_of(*grid_) : "";
+  for (const auto& [argument, bytes] : values_) {
+    text += " value=" + std::to_string(argument->parameter) + ',' + std::to_string(argument->offset) + ',' +
+            hexadecimal(bytes);
+  }
+  return text + (aligned_ ? " aligned" : "") + (distinct_ ? " distinct" : "");
+}
+
+Specialiser::Specialiser(std::shared_ptr<Variant> base)
+    : base_(std::move(base)), attempts_left_(base_->lowered.gains_from_facts && policy() != Policy::never ? 2 : 0) {}
+
+Variant& Specialiser::choose(const Image& image, const Device& device, const Launch& launch) {
+  if (building_.valid() && is_ready(building_)) collect();
+  for (const auto& [facts, variant] : ready_) {
+    if (facts.hold_for(launch)) return *variant;
+  }
+  if (attempts_left_ > 0 && !building_.valid()) observe(image, device, launch);
+  return *base_;
+}
+
+void Specialiser::observe(const Image& image, const Device& device, const Launch& launch) {
+  common_ ? common_->keep_those_of(launch) : void(common_.emplace(base(), launch));
+  threads_ += double(launch.grid.x) * launch.grid.y * launch.grid.z * launch.block_size();
+  if (++launches_ < fewest_launches) return;
+  static const bool at_once = policy() == Policy::at_once;
+  if (!at_once && launches_ < many_launches && threads_ < many_threads) return;
+
+  launches_ = threads_ = 0;
+  const std::string facts = common_->text(), request = base().request + facts;
+  attempts_left_ = facts.empty() ? 0 : attempts_left_ - 1;
+  if (facts.empty()) return;
+
+  // The program goes on with the base while the compiler runs. What is in the cache is loaded by the next launch.
+  const bool now = at_once || lowered_already(image, request);
+  building_ = std::async(now ? std::launch::deferred : std::launch::async, [&image, &device, request] {
+    return std::make_shared<Variant>(lower(image, request), device);
+  });
+  if (now) return;
+  Builds& builds = global<Builds>();
+  builds.erase(std::remove_if(builds.begin(), builds.end(), is_ready<Build>), builds.end());
+  builds.push_back(building_);
+}
+
+void Specialiser::collect() {
+  try {
+    ready_.emplace_back(*common_, std::exchange(building_, {}).get());
+  } catch (const Failure& failure) {
+    tell(failure.message + "\nThat build was to be faster. The kernel goes on running unspecialised.");
+    attempts_left_ = 0;
+  }
+}
+
+void finish_specialising() {
+  for (const auto& build : std::exchange(global<Builds>(), {})) build.wait();
+}
+
+}  // namespace xpuify::runtime

@@ -1,0 +1,62 @@
+// Rebuilding a busy kernel for what its launches have in common, behind a guard that every launch checks.
+#pragma once
+
+#include <future>
+
+#include "variant.h"
+
+namespace xpuify::runtime {
+
+// What the compiler may assume of a launch, beyond its block's shape.
+class Facts {
+ public:
+  Facts(const Lowered& base, const Launch& launch);
+
+  bool hold_for(const Launch& launch) const;
+  void keep_those_of(const Launch& launch);
+  std::string text() const;
+
+ private:
+  struct Value {
+    const Argument* argument;
+    std::string bytes;
+
+    bool holds_for(const Launch& launch) const;
+  };
+
+  bool all_aligned(const Launch& launch) const;
+  bool all_distinct(const Launch& launch) const;
+
+  std::optional<dim3> grid_;
+  std::vector<Value> values_;
+  std::vector<const Argument*> pointers_;
+  bool aligned_ = true, distinct_ = true;
+};
+
+// A base variant, which serves every launch of one block shape, and at most two specialised ones.
+class Specialiser {
+ public:
+  explicit Specialiser(std::shared_ptr<Variant> base);
+
+  Variant& choose(const Image& image, const Device& device, const Launch& launch);
+  const Lowered& base() const { return base_->lowered; }
+
+ private:
+  using Build = std::shared_future<std::shared_ptr<Variant>>;
+
+  void observe(const Image& image, const Device& device, const Launch& launch);
+  void collect();
+
+  std::shared_ptr<Variant> base_;
+  std::vector<std::pair<Facts, std::shared_ptr<Variant>>> ready_;
+  std::optional<Facts> common_;  // To the launches that the base has served.
+  Build building_;
+  int attempts_left_;
+  uint64_t launches_ = 0;
+  double threads_ = 0;
+};
+
+// Waits for builds that are under way, so that they reach the cache and outlive nothing that they use.
+void finish_specialising();
+
+}  // namespace xpuify::runtime

@@ -1,0 +1,100 @@
+// Streams: in-order SYCL queues, with the ordering that CUDA adds between them.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "devices.h"
+#include "status.h"
+
+namespace xpuify::runtime {
+
+struct Capture;
+struct Node;
+struct Stream;
+
+// Work that a graph can keep, and run again on any stream.
+using Work = std::function<void(Stream&)>;
+
+// A place in a graph that is being captured: after these nodes.
+struct CapturePoint {
+  std::shared_ptr<Capture> capture;
+  std::vector<Node*> after;
+};
+
+struct Stream : std::enable_shared_from_this<Stream> {
+  enum class Kind {
+    legacy,  // The default stream. It and the blocking streams wait for each other.
+    blocking,
+    independent,
+    borrowed,  // A host's queue, to which the host also submits work.
+  };
+
+  Stream(Device& device, sycl::queue queue, Kind kind) : device(device), queue(std::move(queue)), kind(kind) {}
+
+  // An event that completes when all work so far has.
+  sycl::event mark();
+  void wait_for(const sycl::event& event);
+  bool idle();
+
+  // These two go around each piece of work.
+  void begin();
+  void end();
+
+  Device& device;
+  sycl::queue queue;
+  const Kind kind;
+  unsigned flags = cudaStreamDefault;
+  int priority = 0;
+  unsigned long long id = 0;
+  bool destroyed = false;
+
+  // Counts of pieces of work.
+  uint64_t submitted = 0, known_finished = 0;
+  uint64_t seen_by_legacy = 0, seen_of_legacy = 0;
+
+  Status status;
+  CapturePoint capturing;
+};
+
+std::shared_ptr<Stream> find_stream(cudaStream_t handle);
+const std::vector<std::shared_ptr<Stream>>& streams_of(const Device& device);
+
+// These wait, letting other threads in meanwhile, and then fail if a kernel has.
+void synchronize(Stream& stream);
+void synchronize(Device& device);
+
+// Waits for all work, whatever has failed or is being captured.
+void drain(Device& device);
+
+// What follows any wait: kernels' output and errors are collected, and spare memory is released.
+void settle(Device& device);
+
+void reset_streams(Device& device);
+
+// capture.cpp
+Node& capture_work(Stream& stream, cudaGraphNodeType type, Work work);
+void refuse_if_capturing(Stream& stream, cudaError_t code = cudaErrorStreamCaptureUnsupported);
+void join_capture(Stream& stream, const CapturePoint& point);
+
+template <class Run> void execute(Stream& stream, const Run& run) {
+  stream.begin();
+  run(stream);
+  stream.end();
+}
+
+// Puts work on the stream, or into the graph that the stream is capturing.
+template <class Run> void submit(Stream& stream, cudaGraphNodeType type, const Run& run) {
+  if (stream.capturing.capture) {
+    capture_work(stream, type, run);
+  } else {
+    execute(stream, run);
+  }
+}
+
+// events.cpp
+Work record_work(cudaEvent_t event);
+Work wait_work(cudaEvent_t event);
+Work host_work(std::function<void()> call);
+
+}  // namespace xpuify::runtime
