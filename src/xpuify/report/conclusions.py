@@ -6,7 +6,7 @@ from xpuify.assess.model import Assessment, Blocker
 from xpuify.catalog.terms import Handling, Route
 from xpuify.report import terms
 from xpuify.report.grouping import grouped
-from xpuify.report.outline import Item, Line, code, item, joined, line, listed, place, sentence, strong
+from xpuify.report.outline import Item, Line, code, joined, labelled, line, listed, place, sentence
 from xpuify.report.text import counted
 
 _NAMES_SHOWN = 6
@@ -21,7 +21,7 @@ def repo_class(assessment: Assessment) -> str:
 def conclusions(assessment: Assessment) -> list[Item]:
     revision = line(" at ", code(assessment.revision)) if assessment.revision else ""
     first_step = next((step for step in assessment.next_steps if step.command), None)
-    labelled = {
+    fields = {
         "Assessed": line(place(assessment.path), revision),
         "Decided by": line(sentence(assessment.decided_by)),
         "Found": line(extent(assessment)),
@@ -32,7 +32,7 @@ def conclusions(assessment: Assessment) -> list[Item]:
         "Provider swap": _providers(assessment),
         "Start with": code(first_step.command) if first_step else [],
     }
-    return [item(strong(f"{label}:"), " ", text) for label, text in labelled.items() if text]
+    return labelled(fields)
 
 
 def extent(assessment: Assessment) -> str:

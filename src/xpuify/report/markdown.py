@@ -7,8 +7,9 @@ from xpuify.assess.model import Assessment
 from xpuify.report import verdict_line
 from xpuify.report.conclusions import conclusions, repo_class
 from xpuify.report.grouping import effort
-from xpuify.report.outline import Item, Line, Span, Style
+from xpuify.report.outline import Explanation, Item, Line, Span, Style
 from xpuify.report.sections import Room, sections
+from xpuify.report.text import printable_lines
 
 _ROOM = Room(files=20, examples=5)
 
@@ -25,6 +26,15 @@ def render(assessment: Assessment) -> str:
         blocks.append(f"{section.label}:\n{'-' * (len(section.label) + 1)}")
         blocks.append(bullets(section.items, numbered=section.numbered) or "None.")
     return "\n\n".join(blocks) + "\n"
+
+
+def explanation(shown: Explanation) -> str:
+    blocks = [inline(shown.title), bullets(shown.items, numbered=shown.numbered)]
+    return "\n\n".join([*blocks, fenced(shown.example)] if shown.example else blocks)
+
+
+def fenced(example: str, language: str = "") -> str:
+    return f"```{language}\n{printable_lines(example)}\n```"
 
 
 def bullets(items: Sequence[Item], *, numbered: bool = False) -> str:

@@ -1,7 +1,7 @@
 """A report before it has a look: nested items of styled text, which Markdown and the terminal each draw."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
@@ -29,12 +29,21 @@ Line = list[Span]
 class Item:
     line: Line
     details: Sequence["Item"] = ()
+    quotation: bool = False  # It ends in a line of the project's code, which may be cut to fit.
 
 
 @dataclass(frozen=True)
 class Section:
     label: str
     items: Sequence[Item]
+    numbered: bool = False
+
+
+@dataclass(frozen=True)
+class Explanation:
+    title: Line
+    items: list[Item]
+    example: str = ""
     numbered: bool = False
 
 
@@ -45,6 +54,11 @@ def line(*parts: str | Line) -> Line:
 
 def item(*parts: str | Line, details: Sequence[Item] = ()) -> Item:
     return Item(line(*parts), details)
+
+
+def labelled(fields: Mapping[str, str | Line]) -> list[Item]:
+    """An item for each field that is not empty."""
+    return [item(strong(f"{label}:"), " ", text) for label, text in fields.items() if text]
 
 
 def prose(text: str, style: Style = Style.PLAIN) -> Line:

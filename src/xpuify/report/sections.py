@@ -24,6 +24,7 @@ class Room:
 
 _SUBJECTS_SHOWN = 3
 _USES_SHOWN = 6
+_EXAMPLES_WITHOUT_WORK = 2
 
 
 def sections(assessment: Assessment, room: Room) -> list[Section]:
@@ -51,32 +52,50 @@ def _by_file(findings: list[Finding], room: Room) -> list[Item]:
 
 
 def _file(name: Line, findings: list[Finding]) -> Item:
-    subjects = [code(subject) for subject in grouped(findings, lambda finding: finding.subject)]
-    return item(name, ": ", _work(findings), " (", listed(subjects, _SUBJECTS_SHOWN), "). ", _next_skill(findings))
+    return item(name, ": ", _work(findings), " (", _subjects(findings), "). ", _next_skill(findings))
 
 
 def _by_rule(findings: list[Finding], section: Part, room: Room) -> list[Item]:
-    """What needs a person comes first, then what is most common."""
-    groups = grouped(findings, lambda finding: finding.rule.name).values()
-    ordered = sorted(groups, key=lambda found: all(each.handling is not Handling.MANUAL for each in found))
-    return [_rule(found, section, room) for found in ordered]
+    """What needs a person comes first, then what is most common. What a compiler deals with is only summed up."""
+    compiled = [finding for finding in findings if finding.handling is Handling.BUILD]
+    groups = grouped((each for each in findings if each.handling is not Handling.BUILD), _rule_name).values()
+    ordered = sorted(groups, key=lambda found: -sum(each.handling is Handling.MANUAL for each in found))
+    return [*(_rule(found, section, room) for found in ordered), *([_compiled(compiled)] if compiled else [])]
+
+
+def _rule_name(finding: Finding) -> str:
+    return finding.rule.name
 
 
 def _rule(findings: list[Finding], section: Part, room: Room) -> Item:
     rule = findings[0].rule
+    by_hand = any(finding.handling is Handling.MANUAL for finding in findings)
+    examples = _examples(findings, room.examples if by_hand else _EXAMPLES_WITHOUT_WORK)
+    details = [item(rule.why), item("Fix: ", rule.fix), *map(_example, examples), *_more(len(findings) - len(examples))]
+    next_skill = "" if section is Part.BLOCKED else _next_skill(findings)
+    return item(strong(rule.title), " (", code(rule.name), ")", _extent(findings), next_skill, details=details)
+
+
+def _compiled(findings: list[Finding]) -> Item:
+    details = [
+        item(found[0].rule.title, f": {len(found):,} (", _subjects(found), "), first at ", _place(found[0]))
+        for found in grouped(findings, _rule_name).values()
+    ]
+    return item(strong("CUDA source and its build"), _extent(findings), details=details)
+
+
+def _extent(findings: list[Finding]) -> Line:
     files = counted(len({finding.path for finding in findings}), "file")
     routes = joined(grouped(findings, lambda finding: finding.route.value))
-    details = [
-        item(rule.why),
-        item("Fix: ", rule.fix),
-        *(_example(finding) for finding in _examples(findings, room.examples)),
-    ]
-    if len(findings) > room.examples:
-        details.append(item(faint(f"and {len(findings) - room.examples:,} more")))
-    onward = line("Route: ", routes, ". ", "" if section is Part.BLOCKED else _next_skill(findings))
-    return item(
-        strong(rule.title), " (", code(rule.name), f"), in {files}: ", _work(findings), ". ", onward, details=details
-    )
+    return line(f", in {files}: ", _work(findings), ". Route: ", routes, ". ")
+
+
+def _subjects(findings: list[Finding]) -> Line:
+    return listed([code(subject) for subject in grouped(findings, lambda finding: finding.subject)], _SUBJECTS_SHOWN)
+
+
+def _place(finding: Finding) -> Line:
+    return line(place(finding.path, finding.line), "" if finding.cell is None else f" (cell {finding.cell})")
 
 
 def _examples(findings: list[Finding], limit: int) -> list[Finding]:
@@ -92,9 +111,8 @@ def _examples(findings: list[Finding], limit: int) -> list[Finding]:
 
 
 def _example(finding: Finding) -> Item:
-    cell = "" if finding.cell is None else f" (cell {finding.cell})"
-    note = faint(f" — {finding.note}") if finding.note else ""
-    return item(place(finding.path, finding.line), f"{cell} ", code(finding.snippet or finding.subject), note)
+    note = [item(faint(finding.note))] if finding.note else []
+    return Item(line(_place(finding), " ", code(finding.snippet or finding.subject)), note, quotation=True)
 
 
 def _work(findings: list[Finding]) -> Line:
@@ -108,14 +126,14 @@ def _next_skill(findings: list[Finding]) -> Line:
 
 def _blocker(blocker: Blocker) -> Item:
     version = line(" ", code(blocker.version)) if blocker.version else ""
-    labelled = {
+    fields = {
         "Required" if blocker.required else "Optional": line(sentence(blocker.reason)),
         "Avoided by": line(blocker.switch),
         "Reached by": joined(map(place, blocker.chain), " → ") or place(blocker.path, blocker.line),
         "Uses": listed([code(name) for name in blocker.uses], _USES_SHOWN),
         "Route": line(f"{blocker.route}, ", work(blocker.handling), ". ", blocker.advice),
     }
-    details = [item(f"{label}: ", text) for label, text in labelled.items() if text]
+    details = [item(f"{label}: ", text) for label, text in fields.items() if text]
     operation = f": {blocker.operation}" if blocker.operation else ""
     where = line(" (", place(blocker.path, blocker.line), ")") if blocker.path else ""
     return item(strong(blocker.name), version, operation, where, details=details)
@@ -130,7 +148,7 @@ def _provider(provider: Provider) -> Item:
 def _not_assessed(assessment: Assessment, room: Room) -> list[Item]:
     skipped = [item(place(each.path), ": ", each.reason) for each in assessment.skipped]
     unread = [item(f"Skipped ({len(skipped):,}):", details=_first(skipped, room.files))] if skipped else []
-    shortened = len(assessment.findings) > room.examples
+    shortened = len(assessment.findings) > _EXAMPLES_WITHOUT_WORK
     rest = [item("Long lists are cut short here: `--format html` and `--format json` hold every finding.")]
     return [item(terms.NOT_ASSESSED), *unread, *(rest if shortened else [])]
 
@@ -141,4 +159,8 @@ def _step(step: Step) -> Item:
 
 
 def _first(items: list[Item], limit: int) -> list[Item]:
-    return items if len(items) <= limit else [*items[:limit], item(faint(f"and {len(items) - limit:,} more"))]
+    return [*items[:limit], *_more(len(items) - limit)]
+
+
+def _more(count: int) -> list[Item]:
+    return [item(faint(f"and {count:,} more"))] if count > 0 else []

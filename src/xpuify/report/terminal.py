@@ -1,6 +1,7 @@
 """The report in colour, wrapped to the terminal's width."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from textwrap import indent
 
 from rich.console import Console
 from rich.table import Table
@@ -10,17 +11,19 @@ from xpuify.assess.model import Assessment, Verdict
 from xpuify.report import verdict_line
 from xpuify.report.conclusions import conclusions, repo_class
 from xpuify.report.grouping import effort
-from xpuify.report.outline import Item, Line, Section, Style
+from xpuify.report.outline import Explanation, Item, Line, Section, Style
 from xpuify.report.sections import Room, sections
+from xpuify.report.text import printable_lines
 
 _ROOM = Room(files=8, examples=3)
 _WIDEST = 120
+_NARROWEST = 20
 _BAR_WIDTH = 24
 _STYLES = {Style.PLAIN: "", Style.STRONG: "bold", Style.FAINT: "dim", Style.CODE: "cyan", Style.PLACE: "magenta"}
 _VERDICT_STYLES = {Verdict.COMPLETE: "bold green", Verdict.PARTIAL: "bold yellow", Verdict.BLOCKED: "bold red"}
 
 
-def console() -> Console:
+def _console() -> Console:
     """Nothing that it prints is read as markup, an emoji's name or something to highlight."""
     screen = Console(markup=False, emoji=False, highlight=False)
     screen.width = min(screen.width, _WIDEST)
@@ -28,11 +31,11 @@ def console() -> Console:
 
 
 def show_assessment(assessment: Assessment) -> None:
-    screen = console()
+    screen = _console()
     verdict = Text(verdict_line(assessment), _VERDICT_STYLES[assessment.verdict])
     with screen:
         screen.print(verdict, repo_class(assessment), "", sep="\n")
-        show_items(screen, conclusions(assessment))
+        _show_items(screen, conclusions(assessment))
         if assessment.findings:
             screen.print("", _effort_chart(assessment, screen.width))
         for section in sections(assessment, _ROOM):
@@ -40,19 +43,32 @@ def show_assessment(assessment: Assessment) -> None:
         screen.print("", verdict, sep="\n")  # The first one has usually scrolled away.
 
 
-def show_items(screen: Console, items: Sequence[Item], indent: int = 0, *, numbered: bool = False) -> None:
+def show_explanation(explanation: Explanation) -> None:
+    screen = _console()
+    screen.print(_text(explanation.title), style="bold")
+    _show_items(screen, explanation.items, numbered=explanation.numbered)
+    if explanation.example:
+        screen.print(indent(printable_lines(explanation.example), "    "), style=_STYLES[Style.CODE])
+
+
+def _show_items(screen: Console, items: Sequence[Item], depth: int = 0, *, numbered: bool = False) -> None:
     for number, item in enumerate(items, 1):
-        marker = " " * indent + (f"{number}. " if numbered else "  " if indent else "• ")
-        body = text(item.line)
-        is_command = [span.style for span in item.line] == [Style.CODE]  # Line breaks would spoil pasting it.
-        rows = [body] if is_command else body.wrap(screen, max(screen.width - len(marker), 20), overflow="fold")
-        for index, row in enumerate(rows):
+        marker = " " * depth + (f"{number}. " if numbered else "  " if depth else "• ")
+        for index, row in enumerate(_rows(screen, item, max(screen.width - len(marker), _NARROWEST))):
             row.rstrip()
             screen.print(Text.assemble(" " * len(marker) if index else marker, row), soft_wrap=True)
-        show_items(screen, item.details, len(marker))
+        _show_items(screen, item.details, len(marker))
 
 
-def text(line: Line) -> Text:
+def _rows(screen: Console, item: Item, width: int) -> Iterable[Text]:
+    body = _text(item.line)
+    if item.quotation:
+        body.truncate(max(width, len(item.line[0].text) + _NARROWEST), overflow="ellipsis")
+    is_command = [span.style for span in item.line] == [Style.CODE]  # Line breaks would spoil pasting it.
+    return [body] if is_command else body.wrap(screen, width, overflow="fold")
+
+
+def _text(line: Line) -> Text:
     return Text.assemble(*((span.text, _STYLES[span.style]) for span in line))
 
 
@@ -60,7 +76,7 @@ def _show_section(screen: Console, section: Section) -> None:
     screen.print(
         "", Text.assemble((f"{section.label}:", "bold blue"), ("" if section.items else " none", "dim")), sep="\n"
     )
-    show_items(screen, section.items, numbered=section.numbered)
+    _show_items(screen, section.items, numbered=section.numbered)
 
 
 def _effort_chart(assessment: Assessment, width: int) -> Table:

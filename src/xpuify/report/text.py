@@ -8,6 +8,10 @@ def printable(text: str) -> str:
     return text if text.isprintable() else "".join(map(_spelled, text))
 
 
+def printable_lines(text: str) -> str:
+    return "\n".join(printable(line.expandtabs(4)) for line in text.rstrip().split("\n"))
+
+
 def _spelled(character: str) -> str:
     if character.isprintable():
         return character
