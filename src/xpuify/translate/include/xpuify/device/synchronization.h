@@ -29,6 +29,10 @@ XPUIFY_BARRIER_VOTE(or)
 
 XPUIFY_DEVICE void __barrier_sync(unsigned id) { asm volatile("barrier.sync %0;" ::"r"(id) : "memory"); }
 
+XPUIFY_DEVICE void __barrier_sync_count(unsigned id, unsigned threads) {
+  asm volatile("barrier.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");
+}
+
 XPUIFY_DEVICE void __syncwarp(unsigned mask = 0xffffffff) { asm volatile("bar.warp.sync %0;" ::"r"(mask) : "memory"); }
 
 XPUIFY_DEVICE void __threadfence_block() { asm volatile("membar.cta;" ::: "memory"); }
