@@ -82,7 +82,7 @@ def test_a_variable_is_renamed_once_at_each_place():
     [
         ("DEVICE ?= cuda # The default", "cuda", True),
         ("test: export CUDA_VISIBLE_DEVICES := -1", "CUDA_VISIBLE_DEVICES", False),
-        ("GPUS = $(shell nvidia-smi -L | wc -l)", "nvidia-smi", False),
+        ("COUNT = $(shell nvidia-smi -L | wc -l)", "nvidia-smi", False),
         ("run:\n\t-@python train.py $(ARGS) \\\n\t  --device cuda", "cuda", True),
     ],
 )

@@ -48,6 +48,7 @@ def summary(text, name="a.cu"):
         ("cublasLtMatmul(h);", "library-refused", "cuBLASLt"),
         ("#include <cute/tensor.hpp>", "library-refused", "CUTLASS"),
         ("ncclAllReduce(a, b);", "library-refused", "NCCL"),
+        ("#if defined(MMCV_WITH_CUDA)\n#endif", "build-switch", "MMCV_WITH_CUDA"),
         ("#ifdef WITH_CUDA\n#endif", "build-switch", "WITH_CUDA"),
         ('asm volatile("{ .reg .pred p;\\n\\tsetp.ne.b32 p, %0, 0; }" :: "r"(x));', "inline-ptx", "setp.ne.b32"),
         ('__asm__("cp.async.wait_all;");', "inline-ptx", "cp.async.wait_all"),

@@ -166,11 +166,14 @@ def test_a_link_in_a_zip_is_left_out(tmp_path):
         assert (files(target.root), [each.path for each in target.skipped]) == ([], ["link"])
 
 
-def test_a_bomb_is_refused_by_its_header(tmp_path):
+@pytest.mark.parametrize(
+    ("kind", "cause"), [(tarfile.REGTYPE, "holds more than 256 MiB"), (tarfile.XHDTYPE, "a header of")]
+)
+def test_a_bomb_is_refused_by_its_header(tmp_path, kind, cause):
     entry = tarfile.TarInfo("zeros")
-    entry.size = 1 << 32
+    entry.type, entry.size = kind, 1 << 32
     (tmp_path / "bomb.tar").write_bytes(entry.tobuf())
-    assert "holds more than 256 MiB" in refusal(tmp_path / "bomb.tar")
+    assert cause in refusal(tmp_path / "bomb.tar")
 
 
 def test_too_many_members_are_refused(tmp_path, monkeypatch):

@@ -10,13 +10,14 @@ import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, Self
 
 from xpuify.errors import InputError
 from xpuify.scan.findings import Skipped
 
 MOST_MEMBERS = 250_000
 DEEPEST_PATH = 100
+LARGEST_HEADER = 1 << 20
 MOST_BYTES = 16 << 30
 # Past the first `ALWAYS_ALLOWED_BYTES`, an archive may grow by `MOST_GROWTH` times. Source code grows by about ten.
 ALWAYS_ALLOWED_BYTES = 256 << 20
@@ -32,6 +33,17 @@ class _Member(NamedTuple):
     size: int
     open: Callable[[], IO[bytes] | None]
     refusal: str  # Why it is not unpacked; empty for a plain file.
+
+
+class _TarEntry(tarfile.TarInfo):
+    """tarfile reads a long name or an extended header into memory whole, before any member is seen."""
+
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        entry = super().frombuf(buf, encoding, errors)
+        if not entry.isfile() and entry.size > LARGEST_HEADER:
+            raise OSError(f"it has a header of {entry.size:,} bytes")
+        return entry
 
 
 def unpack(archive: Path, folder: Path) -> tuple[Path, list[Skipped]]:
@@ -75,7 +87,7 @@ def _zip_members(archive: Path) -> Iterator[_Member]:
 
 
 def _tar_members(archive: Path) -> Iterator[_Member]:
-    with tarfile.open(archive) as packed:
+    with tarfile.open(archive, tarinfo=_TarEntry) as packed:
         for entry in packed:
             refusal = "" if entry.isfile() else _LINK if entry.issym() or entry.islnk() else _SPECIAL
             name = f"{entry.name}/" if entry.isdir() else entry.name

@@ -107,7 +107,7 @@ def _elf_needs(file: BinaryIO) -> list[str]:
     try:
         elf = ELFFile(file)
         dynamic = [segment for segment in elf.iter_segments() if isinstance(segment, DynamicSegment)]
-        needed = [tag.needed for segment in dynamic for tag in segment.iter_tags("DT_NEEDED")]
+        needed = [vars(tag)["needed"] for segment in dynamic for tag in segment.iter_tags("DT_NEEDED")]
         section_names = b""
         if elf.num_sections():
             table = elf.get_section(elf.get_shstrndx())

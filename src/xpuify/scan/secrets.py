@@ -20,7 +20,8 @@ _PRIVATE_KEY = re.compile(r"(?<=PRIVATE KEY-----)[^\"']+")
 
 _SECRET_NAME = r"""(?:
     (?i:token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|secret|private|auth|license)[_-]?key)
-  | _KEY | _PASS | _PWD | _PAT | (?<=[?&])(?:key|sig)
+  | (?:TOKEN|SECRET|PASSWORD|API_KEY)_(?!ID|FILE|PATH)[A-Z0-9_]{1,30}
+  | (?:\b|_)(?:KEY|PASS) | _PWD | _PAT | (?<=[?&])(?:key|sig)
 )"""
 _VALUE = r"""(?P<value> [bf]?"(?:[^"\\]|\\.)*"? | [bf]?'[^']*'? | \\"[^"]*"? | [^\s"'&;]+ )"""
 

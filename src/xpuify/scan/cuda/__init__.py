@@ -22,7 +22,7 @@ SUFFIXES = frozenset(
 
 # Text that rules look for, beyond the catalog's names and headers.
 _OTHER_SIGNS = (
-    *(b"__global__", b"<<<", b"<< <", b"threadIdx.", b"blockIdx.", b".cuda()", b"TORCH_LIBRARY_IMPL"),
+    *(b"__global__", b"<<<", b"<< <", b"threadIdx.", b"blockIdx.", b".cuda()", b"_CUDA", b"TORCH_LIBRARY_IMPL"),
     *(b"asm(", b"asm (", b"asm v", b"asm__", b'"cuda', b'"libcu', b'"libn', b'"nv', b".entry "),
 )
 

@@ -95,6 +95,8 @@ _SUPPLIED = {
 
 _QUALIFIED_NAME = re.compile(rb"(?<![\w$])\w++(?:::\w++){0,16}")
 _UNLISTABLE_TORCH = re.compile(rb"\.cuda(?=\(\))|TORCH_LIBRARY_IMPL\(\s*\w+,\s*(?:Autograd|Autocast|Sparse)?CUDA\b")
+_SWITCH_END = re.compile(rb"_CUDA\b")
+_SWITCH_START = re.compile(rb"\b(?:[A-Z0-9_]*_)?(?:WITH|USE|HAVE|HAS|ENABLE)\Z")
 _GRID_SYNC = re.compile(rb"this_grid\(\)\.sync\(|sync\((?:\w+::)?(?:this_)?grid\b|grid\.sync\(")
 
 
@@ -113,6 +115,9 @@ def find(code: Code) -> Iterator[tuple[Hit, bool]]:
 
     for match in _UNLISTABLE_TORCH.finditer(code.text):
         yield hit(match.span(), TORCH, "Tensor::cuda" if match[0] == b".cuda" else "TORCH_LIBRARY_IMPL"), True
+    for match in _SWITCH_END.finditer(code.text):
+        if lead := _SWITCH_START.search(code.before(match.start(), 60)):
+            yield hit((match.start() - len(lead[0]), match.end()), SWITCH, lead[0] + match[0]), True
     if b"cooperative_groups" in code.text:
         for match in _GRID_SYNC.finditer(code.text):
             note = "Split the kernel in two here, and launch one after the other."
