@@ -58,7 +58,7 @@ def record(program: Program) -> bool:
         try:
             command = ["nvcc", *program.flags, str(program.source), "-o", str(executable)]
             subprocess.run(command, capture_output=True, text=True, check=True)
-            done = subprocess.run([executable], capture_output=True, text=True, check=True, timeout=60)
+            done = subprocess.run([executable], capture_output=True, text=True, check=True, timeout=20)
         except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
             print(f"{program.name}: {error}\n{error.stdout or ''}{error.stderr or ''}"[:1500], file=sys.stderr)
             return False

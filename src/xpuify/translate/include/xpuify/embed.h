@@ -5,7 +5,7 @@
 
 // The host's side. The runtime calls these while it holds its lock, so they must not call the CUDA API.
 struct xpuifyHost {
-  int deviceCount;
+  int (*deviceCount)(void);
   int (*currentDevice)(void);
   void (*setDevice)(int device);
 

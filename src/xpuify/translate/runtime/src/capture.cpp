@@ -37,9 +37,9 @@ Node& capture_work(Stream& stream, cudaGraphNodeType type, Work work) {
   return node;
 }
 
-void refuse_if_capturing(Stream& stream, cudaError_t code) {
-  if (!stream.capturing.capture) return;
-  stream.capturing.capture->invalidated = true;
+void refuse_if_captured(const CapturePoint& point, cudaError_t code) {
+  if (!point.capture) return;
+  point.capture->invalidated = true;
   fail(code);
 }
 
@@ -48,7 +48,7 @@ void join_capture(Stream& stream, const CapturePoint& point) {
   require(point.capture->graph != nullptr);
   require(stream.kind != Stream::Kind::legacy, cudaErrorStreamCaptureImplicit);
   if (capture != point.capture) {
-    refuse_if_capturing(stream, cudaErrorStreamCaptureMerge);
+    refuse_if_captured(stream.capturing, cudaErrorStreamCaptureMerge);
     capture = point.capture;
     capture->streams.push_back(stream.shared_from_this());
   }

@@ -36,13 +36,13 @@ void find_devices(Machine& machine) {
     machine.devices.push_back(new Device(machine.devices.size(), hardware, context));
   };
   if (host() && host()->currentQueue) {
-    for (int index = 0; index < host()->deviceCount; ++index) {
+    for (int index = 0; index < host()->deviceCount(); ++index) {
       const auto& queue = *static_cast<sycl::queue*>(host()->currentQueue(index));
       add(queue.get_device(), queue.get_context());
     }
   } else {
     auto found = find_hardware(host() || rehearsal_is_chosen());
-    if (host() && !found.empty()) found.assign(host()->deviceCount, sycl::device(found.front()));
+    if (host() && !found.empty()) found.assign(host()->deviceCount(), sycl::device(found.front()));
     for (const sycl::device& hardware : found) add(hardware, sycl::queue(hardware).get_context());
   }
   machine.process = getpid();
@@ -114,7 +114,7 @@ const xpuifyHost* host() {
 
 cudaError_t xpuifyEmbed(const xpuifyHost* given) {
   return query([&] {
-    require(given && given->currentDevice && given->setDevice);
+    require(given && given->deviceCount && given->currentDevice && given->setDevice);
     if (host()) return;
     if (global<Machine>().process) fail(cudaErrorSetOnActiveProcess, "xpuifyEmbed must come before any CUDA call");
     global<Machine>().host = *given;
@@ -220,7 +220,7 @@ cudaError_t cudaDeviceEnablePeerAccess(int index, unsigned flags) {
   return api([&] {
     Device &device = current_device(), &peer = device_at(index);
     require(flags == 0);
-    require(can_access_peer(device, peer), cudaErrorInvalidDevice);
+    require(can_access_peer(device, peer), cudaErrorPeerAccessUnsupported);
     require(!device.state.peers.count(index), cudaErrorPeerAccessAlreadyEnabled);
     if (device.hardware.is_gpu()) sycl::device(device.hardware).ext_oneapi_enable_peer_access(peer.hardware);
     device.state.peers.insert(index);

@@ -32,7 +32,7 @@ void record(Event& event, Stream& stream) {
 // The last recording, if there has been one.
 std::optional<Event::Recording> recording_of(cudaEvent_t handle) {
   const Event& event = *global<Events>().find(handle);
-  require(!event.captured.capture, cudaErrorCapturedEvent);
+  refuse_if_captured(event.captured, cudaErrorCapturedEvent);
   return event.recording;
 }
 
@@ -104,7 +104,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream_handle, cudaEvent_t handle, 
     if (event.captured.capture) return join_capture(*stream, event.captured);
     if (!(flags & cudaEventWaitExternal)) {
       if (!event.recording) return;
-      refuse_if_capturing(*stream, cudaErrorStreamCaptureIsolation);
+      refuse_if_captured(stream->capturing, cudaErrorStreamCaptureIsolation);
     }
     submit(*stream, cudaGraphNodeTypeWaitEvent, wait_work(handle));
   });
@@ -159,7 +159,7 @@ cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamCallback_t call
   return api([&] {
     require(callback && flags == 0);
     const auto stream = find_stream(handle);
-    refuse_if_capturing(*stream);
+    refuse_if_captured(stream->capturing);
     execute(*stream, host_work([=] { callback(handle, sticky_error(), data); }));
   });
 }

@@ -152,7 +152,7 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t handle, cudaStream_t stream_handle) 
   return api([&] {
     const auto executable = global<Executables>().find(handle);
     const auto stream = find_stream(stream_handle);
-    refuse_if_capturing(*stream);
+    refuse_if_captured(stream->capturing);
 
     // Launches of one graph never overlap, even on different streams.
     const auto previous = std::exchange(executable->last_stream, stream).lock();

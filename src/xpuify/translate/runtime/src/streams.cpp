@@ -125,14 +125,19 @@ void Stream::wait_for(const sycl::event& event) {
   });
 }
 
-bool Stream::idle() { return (known_finished == submitted && kind != Kind::borrowed) || queue.ext_oneapi_empty(); }
+bool Stream::idle() {
+  if (known_finished == submitted && kind != Kind::borrowed) return true;
+  if (!queue.ext_oneapi_empty()) return false;
+  known_finished = submitted;  // Asked again, an OpenCL queue may say that it is busy with the question.
+  return true;
+}
 
 void Stream::begin() {
   if (kind == Kind::blocking) catch_up(*this, legacy_stream(device), seen_of_legacy);
   if (kind == Kind::legacy) {
     for (const auto& other : streams_on(device)) {
       if (other->kind != Kind::blocking) continue;
-      refuse_if_capturing(*other, cudaErrorStreamCaptureImplicit);
+      refuse_if_captured(other->capturing, cudaErrorStreamCaptureImplicit);
       catch_up(*this, *other, other->seen_by_legacy);
     }
   }
@@ -162,7 +167,7 @@ std::shared_ptr<Stream> find_stream(cudaStream_t handle) {
 const std::vector<std::shared_ptr<Stream>>& streams_of(const Device& device) { return streams_on(device); }
 
 void synchronize(Stream& stream) {
-  refuse_if_capturing(stream);
+  refuse_if_captured(stream.capturing);
   for (const auto& other : std::vector(streams_on(stream.device))) {
     if (other.get() == &stream || ordered_together(stream, *other)) wait_until_idle(*other);
   }
@@ -171,7 +176,7 @@ void synchronize(Stream& stream) {
 }
 
 void synchronize(Device& device) {
-  for (const auto& stream : streams_on(device)) refuse_if_capturing(*stream);
+  for (const auto& stream : streams_on(device)) refuse_if_captured(stream->capturing);
   if (host()) find_stream(nullptr);
   drain(device);
   require(!sticky_error(), sticky_error());
@@ -231,7 +236,7 @@ cudaError_t cudaStreamQuery(cudaStream_t handle) {
   bool ready = true;
   const cudaError_t error = api([&] {
     const auto stream = find_stream(handle);
-    refuse_if_capturing(*stream);
+    refuse_if_captured(stream->capturing);
     for (const auto& other : streams_of(stream->device)) {
       const bool counts = other == stream || (stream->kind == Kind::legacy && other->kind == Kind::blocking);
       if (counts && !other->idle()) ready = false;

@@ -74,7 +74,7 @@ void reset_streams(Device& device);
 
 // capture.cpp
 Node& capture_work(Stream& stream, cudaGraphNodeType type, Work work);
-void refuse_if_capturing(Stream& stream, cudaError_t code = cudaErrorStreamCaptureUnsupported);
+void refuse_if_captured(const CapturePoint& point, cudaError_t code = cudaErrorStreamCaptureUnsupported);
 void join_capture(Stream& stream, const CapturePoint& point);
 
 template <class Run> void execute(Stream& stream, const Run& run) {

@@ -1,0 +1,43 @@
+import pytest
+
+NO_PYTHON = {"PYTHONHOME": "/nonexistent"}
+
+
+@pytest.fixture
+def program(build):
+    return build("shift.cu"), "1", "plain"
+
+
+def entries(cache_folder, kind):
+    return [path for path in (cache_folder / kind).rglob("*") if path.is_file()]
+
+
+def test_racing_first_runs_leave_a_cache_that_needs_no_python(start, run, program, cache_folder):
+    racers = [start(*program) for _ in range(2)]
+    assert [racer.communicate() for racer in racers] == [("1 right\n", "")] * 2
+    assert cache_folder.stat().st_mode & 0o077 == 0
+
+    files = entries(cache_folder, "kernels") + entries(cache_folder, "native")
+    assert len(files) == 2
+    written = [file.stat().st_mtime_ns for file in files]
+    warm = run(*program, **NO_PYTHON)
+    assert (warm.stdout, warm.stderr) == ("1 right\n", "")
+    assert [file.stat().st_mtime_ns for file in files] == written
+
+
+def test_damaged_entries_are_made_again(run, program, cache_folder):
+    run(*program)
+    [lowered], [native] = entries(cache_folder, "kernels"), entries(cache_folder, "native")
+    for file in (lowered, native):
+        whole = file.read_bytes()
+        middle = len(whole) // 2
+        for damaged in (whole[:middle], whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :]):
+            file.write_bytes(damaged)
+            assert run(*program).stdout == "1 right\n"
+            assert file.read_bytes() != damaged
+
+
+def test_a_kernel_that_cannot_be_compiled_is_an_error_that_names_it(run, program):
+    done = run(*program, **NO_PYTHON)
+    assert done.stdout == "cudaErrorInvalidKernelImage\n"
+    assert "could not compile the kernel shift(int*, int const*, int)" in done.stderr
