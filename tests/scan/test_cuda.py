@@ -53,6 +53,8 @@ def summary(text, name="a.cu"):
         ('asm volatile("{ .reg .pred p;\\n\\tsetp.ne.b32 p, %0, 0; }" :: "r"(x));', "inline-ptx", "setp.ne.b32"),
         ('__asm__("cp.async.wait_all;");', "inline-ptx", "cp.async.wait_all"),
         ('asm("mov.b32 a, b;" "mma.sync." "m16n8k16 {%0};" : "=f"(d));', "inline-ptx-refused", "mma.sync.m16n8k16"),
+        ("#include <hip/hip_bf16.h>\n#include <cuda_bf16.h>\n__syncwarp();", "warp-intrinsic", "__syncwarp"),
+        ("#if USE_ROCM\n#include <hip/hip_bf16.h>\n#endif\n__syncwarp();", "warp-intrinsic", "__syncwarp"),
         ("x = __shfl_xor_sync(mask, x, 1);", "warp-intrinsic", "__shfl_xor_sync"),
         ("int n = 1'000; char c = '\"'; __syncthreads();", "device-code", "__syncthreads"),
         ('auto s = "// \\""; __shared__ int x;', "device-code", "__shared__"),

@@ -1,5 +1,6 @@
 """The reader of CUDA, C and C++."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
@@ -25,6 +26,7 @@ _OTHER_SIGNS = (
     *(b"__global__", b"<<<", b"<< <", b"threadIdx.", b"blockIdx.", b".cuda()", b"_CUDA", b"TORCH_LIBRARY_IMPL"),
     *(b"asm(", b"asm (", b"asm v", b"asm__", b'"cuda', b'"libcu', b'"libn', b'"nv', b".entry "),
 )
+_CHOOSES_HIP = re.compile(rb"#[ \t]*(?:el)?if[^\n]{0,200}(?:USE_ROCM|(?:USE|WITH)_HIP|__HIP)")
 
 
 def read(source: Source) -> Iterable[Fact]:
@@ -49,9 +51,12 @@ def _signs() -> BytesAhoCorasick:
 
 
 def _uses_cuda(code: Code, telling: list[Hit]) -> bool:
-    """AMD's HIP has the same language, so a file that includes it must also name CUDA itself."""
-    if any(header.startswith("hip/") for _, header in code.includes()):
-        return any(hit.rule in (names.RUNTIME, names.TORCH, names.SWITCH) for hit in telling)
+    """AMD's HIP has the same language, so a file that includes it must also name CUDA, or choose between the two."""
+    headers = [header for _, header in code.includes()]
+    if any(header.startswith("hip/") for header in headers):
+        names_cuda = b"cuda" in code.text.lower() or any("cuda" in header for header in headers)
+        if not names_cuda and not _CHOOSES_HIP.search(code.text):
+            return False
     return bool(telling) or b"threadIdx.x" in code.text or b"blockIdx.x" in code.text
 
 
