@@ -143,13 +143,14 @@ XPUIFY_DEVICE void store_matrix_sync(T* memory, const fragment<accumulator, m, n
 
 #ifdef __CUDA_ARCH__
 #define XPUIFY_EMULATED                                                                                                \
-  __attribute__((diagnose_if(true, "xpuify: WMMA is emulated, without the GPU's matrix units; cuBLAS uses them", "warning")))
+  __attribute__((diagnose_if(true, "xpuify: WMMA is emulated; for speed, multiply with cuBLAS", "warning")))
 #else
 #define XPUIFY_EMULATED
 #endif
 
 template <int m, int n, int k, class Out, class Operand, class LayoutA, class LayoutB, class In>
-XPUIFY_DEVICE void mma_sync(fragment<accumulator, m, n, k, Out>& d, const fragment<matrix_a, m, n, k, Operand, LayoutA>& a,
+XPUIFY_DEVICE void mma_sync(fragment<accumulator, m, n, k, Out>& d,
+                            const fragment<matrix_a, m, n, k, Operand, LayoutA>& a,
                             const fragment<matrix_b, m, n, k, Operand, LayoutB>& b,
                             const fragment<accumulator, m, n, k, In>& c, bool saturate = false) XPUIFY_EMULATED {
   using namespace __xpuify;

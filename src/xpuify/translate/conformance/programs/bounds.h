@@ -4,11 +4,10 @@
 // BOUNDS(type). Half of the arguments are spread over that range. With ulp(n), the rest are any numbers at all.
 #pragma once
 
+#include "references.h"
 #include "sweep.h"
 
-typedef long double Real;
 constexpr int sample_count = 2048;
-constexpr Real pi = 3.14159265358979323846264338327950288L;
 
 struct Bound {
   int ulp;
@@ -26,14 +25,6 @@ struct Case {
   Bound bound;
   double least, greatest;
 };
-
-// As in CUDA's tables, the distance from the correctly rounded result. A NaN or a zero of the wrong sign is far off.
-template <class T>
-double ulp_between(T a, T b) {
-  if (a != a || b != b) return a != a && b != b ? 0 : INFINITY;
-  if (signbit(a) != signbit(b)) return INFINITY;
-  return llabs((long long)bits_of(fabs(a)) - (long long)bits_of(fabs(b)));
-}
 
 template <class T>
 T argument(const Case& function, int sample, int position) {

@@ -8,7 +8,9 @@ namespace cooperative_groups {
 template <unsigned width, class Parent, class T, class Operation>
 XPUIFY_DEVICE T reduce(const thread_block_tile<width, Parent>& tile, T value, Operation operation) {
 #pragma unroll
-  for (unsigned distance = width / 2; distance > 0; distance /= 2) value = operation(value, tile.shfl_xor(value, distance));
+  for (unsigned distance = width / 2; distance > 0; distance /= 2) {
+    value = operation(value, tile.shfl_xor(value, distance));
+  }
   return value;
 }
 

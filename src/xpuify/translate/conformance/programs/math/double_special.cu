@@ -1,6 +1,6 @@
 // The error and gamma functions of doubles, and their relatives.
 // needs: fp64
-#include "references.h"
+#include "../bounds.h"
 
 #define CASES(X)                                                                                                       \
   X(erf(x), erfl(x), ulp(2), -6, 6)                                                                                    \

@@ -1,6 +1,6 @@
 // Trigonometric and hyperbolic functions of doubles, with arguments up to the largest.
 // needs: fp64
-#include "references.h"
+#include "../bounds.h"
 
 #define CASES(X)                                                                                                       \
   X(sin(x), sinl(x), ulp(2), -100, 100)                                                                                \

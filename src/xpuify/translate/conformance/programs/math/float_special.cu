@@ -1,5 +1,5 @@
 // The error and gamma functions of floats, and their relatives.
-#include "references.h"
+#include "../bounds.h"
 
 #define CASES(X)                                                                                                       \
   X(erff(x), erfl(x), ulp(2), -4, 4)                                                                                   \

@@ -1,5 +1,5 @@
 // Trigonometric and hyperbolic functions of floats, with arguments up to the largest.
-#include "references.h"
+#include "../bounds.h"
 
 #define CASES(X)                                                                                                       \
   X(sinf(x), sinl(x), ulp(2), -100, 100)                                                                               \

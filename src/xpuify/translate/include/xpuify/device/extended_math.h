@@ -2,7 +2,6 @@
 #pragma once
 
 #include "../math/bessel.h"
-#include "../math/double_precision.h"
 #include "standard_math.h"
 
 #define XPUIFY_UNARY(space, name, for_float, for_double)                                                               \
@@ -21,7 +20,7 @@ XPUIFY_OURS(XPUIFY_ANYWHERE, normcdfinv)
 
 // Newer C libraries have these three for the host. OpenCL's bound on rsqrt of a float is CUDA's.
 XPUIFY_OPENCL(rsqrt, float, (float), double, (double))
-XPUIFY_UNARY(XPUIFY_DEVICE, rsqrt, __xpuify_ocl_rsqrt_f32(x), __xpuify_ocl_rsqrt_f64(x))
+XPUIFY_UNARY(XPUIFY_DEVICE, rsqrt, __xpuify_ocl_rsqrt_f32(x), __xpuify::refine_rsqrt(x, __xpuify_ocl_rsqrt_f64(x)))
 XPUIFY_OURS(XPUIFY_DEVICE, sinpi)
 XPUIFY_OURS(XPUIFY_DEVICE, cospi)
 #if !__GLIBC_PREREQ(2, 41)
@@ -58,10 +57,7 @@ XPUIFY_UNARY(XPUIFY_DEVICE, cyl_bessel_i1, __xpuify::bessel_i(1, x), __xpuify::b
   XPUIFY_DEVICE int __isinf##f(T x) { return __builtin_isinf(x); }                                                     \
   XPUIFY_DEVICE int __finite##f(T x) { return __builtin_isfinite(x); }                                                 \
   XPUIFY_DEVICE int __signbit##f(T x) { return __builtin_signbit(x); }                                                 \
-  XPUIFY_ANYWHERE void sincospi##f(T x, T* sine, T* cosine) {                                                          \
-    *sine = __xpuify::sinpi(x);                                                                                        \
-    *cosine = __xpuify::cospi(x);                                                                                      \
-  }
+  XPUIFY_ANYWHERE void sincospi##f(T x, T* sine, T* cosine) { __xpuify::sincospi(x).store(sine, cosine); }
 
 XPUIFY_FOR_TYPE(float, f)
 XPUIFY_FOR_TYPE(double, )

@@ -22,11 +22,7 @@
   XPUIFY_DEVICE float name(float x, float y) { return name##f(x, y); }                                                 \
   XPUIFY_DEVICE double name(double x, double y) { return for_double(x, y); }
 
-// Transcendental functions: ours for float, the device's for double. LLVM folds those that it knows on constants.
-#define XPUIFY_KNOWN_TO_LLVM(name) XPUIFY_UNARY(name, __xpuify::name, __builtin_elementwise_##name)
-#define XPUIFY_UNKNOWN_TO_LLVM(name)                                                                                   \
-  XPUIFY_OPENCL(name, float, (float), double, (double))                                                                \
-  XPUIFY_UNARY(name, __xpuify::name, __xpuify_ocl_##name##_f64)
+#define XPUIFY_OURS(name) XPUIFY_UNARY(name, __xpuify::name, __xpuify::name)
 
 // --use_fast_math swaps these for their intrinsics.
 #ifdef __XPUIFY_FAST_MATH__
@@ -34,7 +30,7 @@
 #else
 #define XPUIFY_FAST_OR_PRECISE(name) __xpuify::name
 #endif
-#define XPUIFY_HAS_INTRINSIC(name) XPUIFY_UNARY(name, XPUIFY_FAST_OR_PRECISE(name), __builtin_elementwise_##name)
+#define XPUIFY_HAS_INTRINSIC(name) XPUIFY_UNARY(name, XPUIFY_FAST_OR_PRECISE(name), __xpuify::name)
 
 XPUIFY_HAS_INTRINSIC(exp)
 XPUIFY_HAS_INTRINSIC(exp2)
@@ -46,41 +42,42 @@ XPUIFY_HAS_INTRINSIC(sin)
 XPUIFY_HAS_INTRINSIC(cos)
 XPUIFY_HAS_INTRINSIC(tan)
 XPUIFY_HAS_INTRINSIC(tanh)
-XPUIFY_KNOWN_TO_LLVM(asin)
-XPUIFY_KNOWN_TO_LLVM(acos)
-XPUIFY_KNOWN_TO_LLVM(atan)
-XPUIFY_KNOWN_TO_LLVM(sinh)
-XPUIFY_KNOWN_TO_LLVM(cosh)
-XPUIFY_UNKNOWN_TO_LLVM(asinh)
-XPUIFY_UNKNOWN_TO_LLVM(acosh)
-XPUIFY_UNKNOWN_TO_LLVM(atanh)
-XPUIFY_UNKNOWN_TO_LLVM(expm1)
-XPUIFY_UNKNOWN_TO_LLVM(log1p)
-XPUIFY_UNKNOWN_TO_LLVM(cbrt)
-XPUIFY_UNKNOWN_TO_LLVM(erf)
-XPUIFY_UNKNOWN_TO_LLVM(erfc)
-XPUIFY_UNKNOWN_TO_LLVM(tgamma)
-XPUIFY_UNKNOWN_TO_LLVM(lgamma)
-XPUIFY_BINARY(atan2, __xpuify::atan2, __builtin_elementwise_atan2)
+XPUIFY_OURS(asin)
+XPUIFY_OURS(acos)
+XPUIFY_OURS(atan)
+XPUIFY_OURS(sinh)
+XPUIFY_OURS(cosh)
+XPUIFY_OURS(asinh)
+XPUIFY_OURS(acosh)
+XPUIFY_OURS(atanh)
+XPUIFY_OURS(expm1)
+XPUIFY_OURS(log1p)
+XPUIFY_OURS(cbrt)
+XPUIFY_OURS(erf)
+XPUIFY_OURS(erfc)
+XPUIFY_OURS(tgamma)
+XPUIFY_OURS(lgamma)
+XPUIFY_BINARY(atan2, __xpuify::atan2, __xpuify::atan2)
 XPUIFY_BINARY(hypot, __xpuify::hypot, __xpuify::hypot)
 
 XPUIFY_DEVICE float powf(float x, float y) {
   return __builtin_constant_p(y) && y == 2 ? x * x : XPUIFY_FAST_OR_PRECISE(pow)(x, y);
 }
 XPUIFY_DEVICE float pow(float x, float y) { return powf(x, y); }
+
 XPUIFY_DEVICE double pow(double x, double y) {
-  return __builtin_constant_p(y) && y == 2 ? x * x : __builtin_elementwise_pow(x, y);
+  if (__builtin_constant_p(y) && y == 2) return x * x;
+  if (__builtin_constant_p(y) && y == 3) return x * x * x;
+  return __xpuify::pow(x, y);
 }
 
-XPUIFY_DEVICE void sincosf(float x, float* sine, float* cosine) {
-  *sine = sinf(x);
-  *cosine = cosf(x);
-}
+#ifdef __XPUIFY_FAST_MATH__
+XPUIFY_DEVICE void sincosf(float x, float* sine, float* cosine) { __sincosf(x, sine, cosine); }
+#else
+XPUIFY_DEVICE void sincosf(float x, float* sine, float* cosine) { __xpuify::sincos(x).store(sine, cosine); }
+#endif
 XPUIFY_DEVICE void sincos(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
-XPUIFY_DEVICE void sincos(double x, double* sine, double* cosine) {
-  *sine = sin(x);
-  *cosine = cos(x);
-}
+XPUIFY_DEVICE void sincos(double x, double* sine, double* cosine) { __xpuify::sincos(x).store(sine, cosine); }
 
 // The rest have one right answer, on every device.
 #define XPUIFY_EXACT(arity, name, builtin)                                                                             \
@@ -147,8 +144,7 @@ XPUIFY_DEVICE double nan(const char*) { return __builtin_nan(""); }
 
 #undef XPUIFY_UNARY
 #undef XPUIFY_BINARY
-#undef XPUIFY_KNOWN_TO_LLVM
-#undef XPUIFY_UNKNOWN_TO_LLVM
+#undef XPUIFY_OURS
 #undef XPUIFY_FAST_OR_PRECISE
 #undef XPUIFY_HAS_INTRINSIC
 #undef XPUIFY_EXACT

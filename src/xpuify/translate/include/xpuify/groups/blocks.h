@@ -58,7 +58,7 @@ class grid_group {
  public:
   // Intel's GPUs do not promise that all blocks run at once, so a block that waited for the others could hang.
   XPUIFY_DEVICE void sync() {
-    __xpuify_refuse("grid-wide synchronisation", "split the kernel in two at this point, and launch one after the other");
+    __xpuify_refuse("grid-wide synchronisation", "split the kernel at this point, and launch the parts in turn");
   }
 
   XPUIFY_DEVICE bool is_valid() { return false; }
@@ -92,6 +92,6 @@ XPUIFY_DEVICE thread_block this_thread_block(block_tile_memory<largest_block>&) 
 }
 
 __device__ thread_group this_cluster() __attribute__((unavailable("xpuify: thread block clusters; use global memory")));
-__device__ thread_group this_multi_grid() __attribute__((unavailable("xpuify: multi-device grids; launch on each device")));
+__device__ thread_group this_multi_grid() __attribute__((unavailable("xpuify: multi-device grids; launch on each")));
 
 }  // namespace cooperative_groups

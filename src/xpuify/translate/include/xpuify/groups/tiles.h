@@ -75,7 +75,9 @@ class coalesced_group : public __xpuify::LaneGroup<coalesced_group> {
 
   XPUIFY_DEVICE unsigned by_rank(unsigned chosen, unsigned members) {
     unsigned ranks = 0;
-    for (unsigned rank = 0; members; rank++, members &= members - 1) ranks |= (chosen & members & -members ? 1u : 0) << rank;
+    for (unsigned rank = 0; members; rank++, members &= members - 1) {
+      if (chosen & members & -members) ranks |= 1u << rank;
+    }
     return ranks;
   }
 };

@@ -1,9 +1,8 @@
 // Bessel functions of either precision: power series in wide arithmetic near zero, Hankel's expansions beyond.
 #pragma once
 
-#include <math.h>
-
-#include "basics.h"
+#include "logarithm.h"
+#include "trigonometric.h"
 
 namespace __xpuify {
 
@@ -54,24 +53,25 @@ XPUIFY_ANYWHERE HankelSums<T> hankel_sums(int order, T x, T sign) {
 // J (kind 0) or Y (kind 1) of order 0 or 1, for x >= 0.
 template <class T>
 XPUIFY_ANYWHERE T bessel_base(int kind, int order, T x) {
-  constexpr T inverse_pi = 0.3183098861837907;
+  const T over_pi = inverse_pi<T>().high;
   if (x == T(infinity)) return 0;
   if (x < hankel_threshold<T>()) {
     if (kind == 1 && x == 0) return -T(infinity);
     BesselSeries<T> series = bessel_series(order, x, T(-1));
     if (kind == 0) return series.plain;
-    T logarithm = ::log(x) - T(0.11593151565841244);  // ln(x / 2) plus Euler's constant
-    return inverse_pi * (2 * logarithm * series.plain - series.weighted) - (order ? 2 * inverse_pi / x : 0);
+    T logarithm = log(x) - T(0.11593151565841244);  // ln(x / 2) + Euler's constant
+    return over_pi * (2 * logarithm * series.plain - series.weighted) - (order ? 2 * over_pi / x : 0);
   }
   // The phase is x - pi/4, less a right angle for each step in kind or order.
-  T cos = ::cos(x) + ::sin(x), sin = ::sin(x) - ::cos(x);
+  SinCos<T> of_x = sincos(x);
+  T cos = of_x.cos + of_x.sin, sin = of_x.sin - of_x.cos;
   for (int turn = 0; turn < kind + order; turn++) {
     T previous = cos;
     cos = sin;
     sin = -previous;
   }
   HankelSums<T> sums = hankel_sums(order, x, T(-1));
-  return (sums.even * cos - sums.odd * sin) * root(inverse_pi) / root(x);
+  return (sums.even * cos - sums.odd * sin) * root(over_pi) / root(x);
 }
 
 template <class T>
@@ -115,7 +115,7 @@ XPUIFY_ANYWHERE T bessel_i(int order, T x) {
     result = bessel_series(order, a, T(1)).plain;
   } else if (a < T(infinity)) {
     HankelSums<T> sums = hankel_sums(order, a, T(1));
-    T half = ::exp(a / 2);
+    T half = exp(a / 2);
     result = half * ((sums.even - sums.odd) * T(0.3989422804014327) / root(a)) * half;
   }
   return order ? with_sign(result, x) : result;

@@ -1,57 +1,64 @@
 // Reciprocal square roots, cube roots and Euclidean lengths.
 #pragma once
 
-#include "exponential.h"
+#include "basics.h"
 
 namespace __xpuify {
 
+// One Newton step towards 1 / sqrt(x), which all but rounds correctly if the guess was within a few ulp.
 template <class T>
-XPUIFY_ANYWHERE T rsqrt(T x) {
-  T guess = 1 / root(x);
-  if (!(x > 0 && x < T(infinity))) return guess;
+XPUIFY_ANYWHERE T refine_rsqrt(T x, T guess) {
   Wide<T> near_root = exact_product(x, guess);
   T residual = fused(-near_root.low, guess, fused(-near_root.high, guess, T(1)));
-  return fused(residual, guess * T(0.5f), guess);
+  return residual == residual ? fused(residual, guess / 2, guess) : guess;
 }
 
-// One Newton step towards a^(-1/3).
 template <class T>
-XPUIFY_ANYWHERE T refine_rcbrt(T a, T guess) {
-  Wide<T> almost_one = exact_product(a, guess) * guess * guess;
-  return fused((1 - almost_one.high) - almost_one.low, guess * (T(1) / 3), guess);
+XPUIFY_ANYWHERE T rsqrt(T x) {
+  return refine_rsqrt(x, 1 / root(x));
 }
 
-XPUIFY_ANYWHERE float rcbrt(float x) {
-  float a = magnitude(x), guess = exp2(log2(a) * (-1.0f / 3));
-  return with_sign(a > 0 && a < infinity ? refine_rcbrt(a, guess) : guess, x);
+// The cube root of x, or its reciprocal.
+template <class T>
+XPUIFY_ANYWHERE T cube_root(T x, bool reciprocal) {
+  T a = magnitude(x), third = two_thirds<T>().high / 2;
+  if (!(a > 0 && a < infinity)) return reciprocal ? 1 / x : x;
+  int lift = a < 1 ? Layout<T>::fraction_bits / 2 : 0;
+  a *= power_of_two<T>(3 * lift);
+
+  // Dividing the bits by 3 is right to 4%, and each Newton step squares that.
+  T inverse = from_bits(bits_of(T(0.9667f)) + bits_of(T(1)) / 3 - bits_of(a) / 3);
+  for (int step = 0; step < (sizeof(T) == 4 ? 2 : 3); step++) {
+    inverse = fused(fused(-a * inverse, inverse * inverse, T(1)), inverse * third, inverse);
+  }
+  Wide<T> guess = exact_product(a, inverse) * inverse, almost_one = guess * inverse;
+  T correction = ((1 - almost_one.high) - almost_one.low) * third;
+  if (reciprocal) return with_sign(fused(inverse, correction, inverse) * power_of_two<T>(lift), x);
+  return with_sign((guess.high + fused(guess.high, 2 * correction, guess.low)) * power_of_two<T>(-lift), x);
 }
 
-XPUIFY_ANYWHERE float cbrt(float x) {
-  float a = magnitude(x), inverse = exp2(log2(a) * (-1.0f / 3)), inverse_square = inverse * inverse;
-  float guess = a * inverse_square;
-  Wide<float> almost_guess = Wide<float>{a, 0} / exact_product(guess, guess);
-  float refined = fused((almost_guess.high - guess) + almost_guess.low, 1.0f / 3, guess);
-  return a > 0 && a < infinity ? with_sign(refined, x) : x;
+template <class T>
+XPUIFY_ANYWHERE T cbrt(T x) {
+  return cube_root(x, false);
 }
 
-XPUIFY_ANYWHERE float safe_factor(float largest) {
-  return largest > 0x1p40f ? 0x1p-88f : largest < 0x1p-40f ? 0x1p98f : 1;
-}
-
-XPUIFY_ANYWHERE double safe_factor(double largest) {
-  return largest > 0x1p400 ? 0x1p-600 : largest < 0x1p-400 ? 0x1p600 : 1;
+template <class T>
+XPUIFY_ANYWHERE T rcbrt(T x) {
+  return cube_root(x, true);
 }
 
 // The length of a vector, or its reciprocal, scaled so that no square overflows or vanishes.
 template <class T>
 XPUIFY_ANYWHERE T length(int count, const T* values, bool reciprocal) {
+  constexpr int safe = Layout<T>::bias / 3, shift = 3 * Layout<T>::bias / 4;
   T largest = 0, sum = 0;
   for (int i = 0; i < count; i++) largest = magnitude(values[i]) > largest ? magnitude(values[i]) : largest;
-  T factor = safe_factor(largest);
+  int exponent = largest > power_of_two<T>(safe) ? -shift : largest < power_of_two<T>(-safe) ? shift : 0;
+  T factor = power_of_two<T>(exponent);
   for (int i = 0; i < count; i++) sum = fused(values[i] * factor, values[i] * factor, sum);
   // An infinite side wins even over a NaN.
-  if (largest == T(infinity)) sum = largest;
-  return reciprocal ? rsqrt(sum) * factor : root(sum) * (1 / factor);
+  if (largest == infinity) sum = largest;
+  return reciprocal ? rsqrt(sum) * factor : root(sum) * power_of_two<T>(-exponent);
 }
 
 template <class T, class... Rest>

@@ -1,7 +1,7 @@
 // Uniform, normal and log-normal numbers from either generator. Uniform ones lie in (0, 1].
 #pragma once
 
-#include "../math/double_precision.h"
+#include "../math/logarithm.h"
 #include "../math/trigonometric.h"
 #include "generators.h"
 
@@ -19,13 +19,14 @@ XPUIFY_ANYWHERE double uniform(unsigned low, unsigned high) {
 // Box and Muller's transform.
 XPUIFY_ANYWHERE float2 normals(unsigned for_radius, unsigned for_angle) {
   float radius = root(-2 * log(uniform(for_radius)));
-  SinCos direction = sincospi(2 * uniform(for_angle));
+  SinCos<float> direction = sincospi(2 * uniform(for_angle));
   return {radius * direction.sin, radius * direction.cos};
 }
 
 XPUIFY_ANYWHERE double2 normals(uint4 bits) {
-  double radius = root(-2 * ::log(uniform(bits.x, bits.y))), half_turns = 2 * uniform(bits.z, bits.w);
-  return {radius * sinpi(half_turns), radius * cospi(half_turns)};
+  double radius = root(-2 * log(uniform(bits.x, bits.y)));
+  SinCos<double> direction = sincospi(2 * uniform(bits.z, bits.w));
+  return {radius * direction.sin, radius * direction.cos};
 }
 
 }  // namespace __xpuify
@@ -72,7 +73,7 @@ XPUIFY_ANYWHERE double2 curand_normal2_double(State* state) {
   return __xpuify::normals(uint4{curand(state), curand(state), curand(state), curand(state)});
 }
 
-#define XPUIFY_NORMALS(T, suffix, exp)                                                                                 \
+#define XPUIFY_NORMALS(T, suffix)                                                                                      \
   template <class State>                                                                                               \
   XPUIFY_ANYWHERE T curand_normal##suffix(State* state) {                                                              \
     state->has_##T = !state->has_##T;                                                                                  \
@@ -83,16 +84,16 @@ XPUIFY_ANYWHERE double2 curand_normal2_double(State* state) {
   }                                                                                                                    \
   template <class State>                                                                                               \
   XPUIFY_ANYWHERE T curand_log_normal##suffix(State* state, T mean, T deviation) {                                     \
-    return exp(mean + deviation * curand_normal##suffix(state));                                                       \
+    return __xpuify::exp(mean + deviation * curand_normal##suffix(state));                                             \
   }                                                                                                                    \
   template <class State>                                                                                               \
   XPUIFY_ANYWHERE T##2 curand_log_normal2##suffix(State* state, T mean, T deviation) {                                 \
     T##2 pair = curand_normal2##suffix(state);                                                                         \
-    return {exp(mean + deviation * pair.x), exp(mean + deviation * pair.y)};                                           \
+    return {__xpuify::exp(mean + deviation * pair.x), __xpuify::exp(mean + deviation * pair.y)};                       \
   }
 
-XPUIFY_NORMALS(float, , expf)
-XPUIFY_NORMALS(double, _double, exp)
+XPUIFY_NORMALS(float, )
+XPUIFY_NORMALS(double, _double)
 #undef XPUIFY_NORMALS
 
 XPUIFY_ANYWHERE float4 curand_log_normal4(curandStatePhilox4_32_10* state, float mean, float deviation) {

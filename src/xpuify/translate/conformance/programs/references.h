@@ -1,7 +1,22 @@
-// In long double, the functions that CUDA has and C lacks.
+// How error is measured, and in long double the functions that CUDA has and C lacks. Plain C++.
 #pragma once
 
-#include "../bounds.h"
+#include <math.h>
+#include <string.h>
+
+typedef long double Real;
+constexpr Real pi = 3.14159265358979323846264338327950288L;
+
+// As in CUDA's tables, the distance from the correctly rounded result. A NaN or a zero of the wrong sign is far off.
+template <class T>
+double ulp_between(T a, T b) {
+  if (a != a || b != b) return a != a && b != b ? 0 : INFINITY;
+  if (signbit(a) != signbit(b)) return INFINITY;
+  unsigned long long first = 0, second = 0;
+  memcpy(&first, &a, sizeof a);
+  memcpy(&second, &b, sizeof b);
+  return first > second ? first - second : second - first;
+}
 
 inline Real exact_sinpi(Real x) {
   Real turn = remainderl(x, 2), rest = remainderl(turn, 1);
@@ -11,7 +26,7 @@ inline Real exact_sinpi(Real x) {
 inline Real exact_cospi(Real x) { return sinl(pi * (0.5L - fabsl(remainderl(x, 2)))); }
 
 inline Real exact_erfcx(Real x) {
-  if (!(x > 100)) return expl(x * x) * erfcl(x);
+  if (!(x > 100)) return expl(x * x) * (1 + fmal(x, x, -(x * x))) * erfcl(x);
   Real r = -0.5L / (x * x);
   return (1 + r * (1 + 3 * r * (1 + 5 * r * (1 + 7 * r)))) / (x * sqrtl(pi));
 }
