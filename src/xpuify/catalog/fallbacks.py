@@ -41,6 +41,11 @@ def unbatched_cpu_fallbacks(torch_version: str) -> frozenset[str]:
     return _operators("cpu_unless_batched", torch_version)
 
 
+def missing_operators(torch_version: str) -> frozenset[str]:
+    """Operators that work on the CPU, and raise on an XPU."""
+    return _operators("missing", torch_version)
+
+
 @dataclass(frozen=True)
 class Attention:
     """What decides the back end of one call to scaled_dot_product_attention."""

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import sys
 
 import torch
 
@@ -118,6 +119,13 @@ def install(gpu: Gpu, devices: int) -> None:
     # These modules looked for the bindings when torch was imported, and derived their classes from dummies.
     for module in "torch.xpu.streams", "torch.xpu.graphs", "torch.xpu.memory", "torch.xpu", "torch.xpu.random":
         importlib.reload(importlib.import_module(module))
+
+    if hasattr(torch.accelerator, "Graph"):
+        vars(torch._C).update(_acceleratorGraph=graphs.GraphBase)
+        vars(torch.accelerator).update(Graph=importlib.reload(torch.accelerator.graphs).Graph)
+        vars(torch._C).update(_accelerator_emptyHostCache=lambda: None)  # Pinned memory is not cached.
+    if dynamo := sys.modules.get("torch._dynamo.device_interface"):
+        dynamo.XpuInterface.Stream, dynamo.XpuInterface.Event = torch.xpu.Stream, torch.xpu.Event
 
     generators = tuple(ops.default_generator(index).manual_seed(torch.initial_seed()) for index in range(devices))
     vars(torch.xpu).update(

@@ -14,6 +14,14 @@ from xpuify.rehearsal.shim import host, record_launch, unavailable
 # Waiting for these here could deadlock two ranks that each send before they receive.
 POINT_TO_POINT = {"send", "recv_", "recv_any_source_"}
 
+# XCCL counts only elements in these, where gloo would split the first axis.
+SHAPELESS = {
+    "_allgather_base_",
+    "_reduce_scatter_base_",
+    "allgather_into_tensor_coalesced_",
+    "reduce_scatter_tensor_coalesced_",
+}
+
 _library = torch.library.Library("c10d", "IMPL")
 
 
@@ -56,11 +64,13 @@ def _communicate(schema: torch.FunctionSchema, *values: Any) -> Any:
     written, read = _tensors(values[0]), _tensors(values[1:])
     if len({tensor.device for tensor in written + read}) > 1:
         raise RuntimeError(f"Expected all tensors of {schema.name} to be on the same XPU device")
+    _check_contiguous(values)
     if name == "send":
         written, read = [], written
     record_launch(schema.name, read, written)
 
-    result = getattr(torch.ops.c10d, name)(*tree_map_only(torch.Tensor, host, list(arguments.values())))
+    twins = tree_map_only(torch.Tensor, _flat_host if name in SHAPELESS else host, list(arguments.values()))
+    result = getattr(torch.ops.c10d, name)(*twins)
     if name in POINT_TO_POINT:
         return result
     dist.Work.unbox(result[-1] if isinstance(result, tuple) else result).wait()
@@ -70,6 +80,18 @@ def _communicate(schema: torch.FunctionSchema, *values: Any) -> Any:
     done.set_result(written)
     work = torch._C._distributed_c10d._create_work_from_future(done).boxed()
     return (values[0], work) if isinstance(result, tuple) else work
+
+
+def _check_contiguous(values: tuple[Any, ...]) -> None:
+    """Lists of lists are exempt: XCCL copies those through a buffer."""
+    for value in values:
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, torch.Tensor) and not torch.ops.aten.is_non_overlapping_and_dense(item):
+                raise ValueError("Tensors must be contiguous")
+
+
+def _flat_host(tensor: torch.Tensor) -> torch.Tensor:
+    return host(tensor).view(-1)
 
 
 def _tensors(values: Any) -> list[torch.Tensor]:

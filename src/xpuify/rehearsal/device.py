@@ -7,7 +7,18 @@ import torch
 
 from xpuify.catalog.gpus import Gpu
 from xpuify.errors import XpuifyError
-from xpuify.rehearsal import attention, bindings, collectives, compiling, kernels, operators, profiling, shim
+from xpuify.rehearsal import (  # noqa: F401 (batch_norm marks its kernels)
+    attention,
+    batch_norm,
+    bindings,
+    collectives,
+    compiling,
+    kernels,
+    layouts,
+    operators,
+    profiling,
+    shim,
+)
 from xpuify.rehearsal.imports import when_imported
 
 
@@ -19,18 +30,31 @@ def start(gpu: Gpu, devices: int) -> None:
     shim.skip_library_frames()
 
     attention.register(gpu)
-    operators.serve(skipping=kernels.register())
+    operators.serve("aten", skipping=kernels.register() | layouts.register())
     bindings.install(gpu, devices)
     collectives.install()
     profiling.install()
     when_imported("torch._inductor.compile_fx", compiling.install)
     when_imported("triton", _install_triton)
+    when_imported("torchvision", lambda _: operators.serve("torchvision"))  # Its operators are native on a card.
+    _keep_backward_working()
 
 
 def _install_triton(triton: ModuleType) -> None:
     from xpuify.rehearsal import triton_launch
 
     triton_launch.install()
+
+
+def _keep_backward_working() -> None:
+    """Autograd starts its device threads at the first backward pass. If that has been, it must do without."""
+    if torch.autograd._get_sequence_nr() == 0:  # No graph was ever built.
+        return
+    try:
+        with torch.inference_mode(False), torch.enable_grad():
+            torch.ones((), device="xpu", requires_grad=True).neg().backward()
+    except RuntimeError:
+        torch.autograd.set_multithreading_enabled(False)
 
 
 def _hide_cuda() -> None:

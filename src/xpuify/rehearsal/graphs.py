@@ -61,7 +61,10 @@ class GraphBase:
     def __new__(cls, keep_graph: bool = False) -> Self:
         return super().__new__(cls)
 
-    def capture_begin(self, pool: Pool | None = None) -> None:
+    def __init__(self, keep_graph: bool = False) -> None:
+        pass
+
+    def capture_begin(self, pool: Pool | None = None, capture_error_mode: str = "default") -> None:
         if self._handle is not None:
             raise RuntimeError("This XPUGraph instance already owns a captured graph. Call reset(), or make another.")
         if GraphBase.capturing:

@@ -79,3 +79,15 @@ def gru_cell(
     hidden_reset, hidden_update, hidden_new = _biased(from_hidden, hidden_bias).chunk(3, 1)
     new = (input_new + (input_reset + hidden_reset).sigmoid() * hidden_new).tanh()
     return (hidden - new) * (input_update + hidden_update).sigmoid() + new, new.detach()
+
+
+def _with_result_dtype(product: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def multiply(*arguments: Any, **scalars: Any) -> Tensor:
+        *tensors, dtype = arguments
+        return product(*(tensor.to(dtype) for tensor in tensors), **scalars)
+
+    return multiply
+
+
+for name in "addmm", "baddbmm", "bmm", "mm":
+    kernel(f"{name}.dtype")(_with_result_dtype(getattr(torch, name)))

@@ -1,5 +1,6 @@
 """Which operators the shim serves, and how each differs from the plain case."""
 
+from collections.abc import Set
 from enum import IntEnum
 
 import torch
@@ -16,6 +17,7 @@ class Trait(IntEnum):
     WAITS = 16  # The host needs a value, so it waits for the stream.
     FALLS_BACK = 32
     FALLS_BACK_UNBATCHED = 64
+    UPDATES_STATISTICS = 128  # Writes `running_mean` and `running_var` in training, which its schema does not say.
 
 
 TRAITS = {
@@ -23,6 +25,7 @@ TRAITS = {
     Trait.ALLOCATES: "_efficientzerotensor empty empty_strided",
     Trait.COPIES: "copy_",
     Trait.HOST_INDICES: "_index_put_impl_ index",
+    Trait.UPDATES_STATISTICS: "native_batch_norm",
     Trait.WAITS: "_local_scalar_dense _unique _unique2 bincount equal masked_select nonzero repeat_interleave "
     "unique_consecutive unique_dim unique_dim_consecutive",
 }
@@ -31,14 +34,15 @@ TRAITS = {
 RUN_WHOLE = ["aten::convolution", "aten::_convolution", "aten::convolution_backward", "aten::copy_"]
 
 
-def serve(skipping: set[str]) -> None:
+def serve(namespace: str, skipping: Set[str] = frozenset()) -> None:
     """Give each operator that has a CPU kernel an XPU kernel. The rest are composed of those, as on a card."""
     named = {trait: {f"aten::{name}" for name in names.split()} for trait, names in TRAITS.items()}
     named[Trait.FALLS_BACK] = set(fallbacks.cpu_fallbacks(torch.__version__))
     named[Trait.FALLS_BACK_UNBATCHED] = set(fallbacks.unbatched_cpu_fallbacks(torch.__version__))
+    missing = fallbacks.missing_operators(torch.__version__)
 
     for operator in [*torch._C._dispatch_get_registrations_for_dispatch_key("CPU"), *RUN_WHOLE]:
-        if operator.startswith("aten::") and operator not in skipping:
-            name, _, overload = operator.partition(".")
+        name, _, overload = operator.partition(".")
+        if name.startswith(f"{namespace}::") and operator not in skipping and name not in missing:
             traits = sum(trait for trait, names in named.items() if name in names)
             native.rehearsal_serve(name.encode(), overload.encode(), traits)

@@ -5,6 +5,7 @@ stay JITFunctions, which libraries and torch.compile inspect, and only their lau
 """
 
 import copy
+import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -31,6 +32,8 @@ def install() -> None:
     JITFunction.__call__ = lambda kernel, *arguments, **options: _interpreted(kernel)(*arguments, **options)
     driver._default = driver._active = Driver()
     triton_math.install()
+    # torch.compile cannot build a kernel's IR here, and safely takes it to write every argument. That is no news.
+    logging.getLogger("torch._dynamo").addFilter(lambda record: "every input is mutated" not in str(record.msg))
 
 
 @cache

@@ -3,6 +3,7 @@
 
 #include <c10/core/CPUAllocator.h>
 #include <c10/core/CachingDeviceAllocator.h>
+#include <c10/core/impl/alloc_cpu.h>
 
 #include <span>
 
@@ -130,6 +131,12 @@ inline c10::DataPtr claim(c10::DataPtr memory, size_t size, c10::DeviceIndex ind
     return {pointer, pointer, release, device};
 }
 
+// Memory that the profiler does not count as the CPU's.
+inline c10::DataPtr allocate_unprofiled(size_t size) {
+    void* pointer = c10::alloc_cpu(size);
+    return {pointer, pointer, c10::free_cpu, c10::kCPU};
+}
+
 // True while a CPU kernel stands in for the device's.
 inline thread_local bool standing_in = false;
 
@@ -138,10 +145,11 @@ struct WatchedHostAllocator final : c10::Allocator {
     c10::Allocator* host = c10::GetCPUAllocator();
 
     c10::DataPtr allocate(size_t size) override {
-        if (standing_in) {
-            check_room(size, current_device);
+        if (!standing_in) {
+            return host->allocate(size);
         }
-        return host->allocate(size);
+        check_room(size, current_device);
+        return allocate_unprofiled(size);
     }
 
     c10::DeleterFnPtr raw_deleter() const override { return host->raw_deleter(); }
@@ -158,7 +166,7 @@ struct PinnedAllocator final : c10::Allocator {
 struct DeviceAllocator final : c10::DeviceAllocator {
     c10::DataPtr allocate(size_t size) override {
         check_room(size, current_device);
-        return claim(host_allocator.host->allocate(size), size, current_device);
+        return claim(allocate_unprofiled(size), size, current_device);
     }
 
     c10::DeleterFnPtr raw_deleter() const override { return release; }

@@ -15,6 +15,7 @@ enum Trait {
     WAITS = 16,
     FALLS_BACK = 32,
     FALLS_BACK_UNBATCHED = 64,
+    UPDATES_STATISTICS = 128,
 };
 
 class Kernel final : public c10::OperatorKernel {
@@ -25,6 +26,7 @@ public:
             parameters.push_back({
                 .written = argument.alias_info() && argument.alias_info()->isWrite(),
                 .may_be_on_host = (traits & COPIES) || ((traits & HOST_INDICES) && argument.name() == "indices"),
+                .written_in_training = (traits & UPDATES_STATISTICS) && argument.name().starts_with("running_"),
                 .is_generator = argument.name() == "generator",
             });
         }
@@ -47,6 +49,7 @@ public:
         Call call;
         call.falls_back = (traits & FALLS_BACK) || ((traits & FALLS_BACK_UNBATCHED) && is_one_matrix(arguments[0]));
         call.waits = (traits & WAITS) || call.falls_back;
+        call.training = (traits & UPDATES_STATISTICS) && arguments[*op.schema().argumentIndexWithName("training")].toBool();
         for (size_t index = 0; index < arguments.size(); index++) {
             move_to_host(call, arguments[index], index, op);
         }
@@ -63,12 +66,12 @@ public:
 
 private:
     struct Parameter {
-        bool written, may_be_on_host, is_generator;
+        bool written, may_be_on_host, written_in_training, is_generator;
     };
 
     struct Call {
         Twins twins;
-        bool uses_host = false, waits = false, falls_back = false;
+        bool uses_host = false, waits = false, falls_back = false, training = false;
         std::optional<c10::DeviceIndex> peer;  // The other device of a copy.
     };
 
@@ -115,7 +118,7 @@ private:
             }
             // The host must count a mask's elements to size the result.
             call.waits |= (traits & HOST_INDICES) && parameter.may_be_on_host && tensor.itemsize() == 1;
-            return call.twins.to_host(tensor, parameter.written);
+            return call.twins.to_host(tensor, parameter.written || (parameter.written_in_training && call.training));
         });
     }
 

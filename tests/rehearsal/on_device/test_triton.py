@@ -1,0 +1,81 @@
+import pytest
+import torch
+import triton
+import triton.language as tl
+from torch.testing import assert_close
+from triton.language.extra import libdevice
+
+
+@triton.autotune([triton.Config({"block": 4}), triton.Config({"block": 8})], key=["size"], restore_value=["target"])
+@triton.jit
+def add_tanh_kernel(target, source, size, block: tl.constexpr):
+    offsets = tl.program_id(0) * block + tl.arange(0, block)
+    inside = offsets < size
+    addend = libdevice.tanh(tl.load(source + offsets, inside).to(tl.float32))
+    tl.store(target + offsets, tl.load(target + offsets, inside) + addend, inside)
+
+
+def add_tanh(target, source):
+    add_tanh_kernel[lambda meta: (triton.cdiv(len(target), meta["block"]),)](target, source, len(target))
+    return target
+
+
+@triton.jit
+def mixed_kernel(source, elementwise, product, totals):
+    offsets = tl.arange(0, 16)[:, None] * 16 + tl.arange(0, 16)
+    values = tl.load(source + offsets)
+    tl.store(elementwise + offsets, tl.where(values > -0.5, values * values, values - 2))
+    tl.store(product + offsets, tl.dot(values, values, input_precision="ieee"))
+    tl.store(totals + tl.arange(0, 16), tl.sum(values, 1))
+
+
+def test_an_autotuned_kernel_works_in_place():
+    source = torch.randn(10, device="xpu")
+    assert_close(add_tanh(torch.ones(10, device="xpu"), source), 1 + source.tanh())
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_arithmetic(dtype):
+    source = torch.randn(16, 16, device="xpu", dtype=dtype)
+    results = torch.empty_like(source), torch.empty_like(source), source.new_empty(16)
+    mixed_kernel[[1]](source, *results)
+    assert_close(results, (torch.where(source > -0.5, source * source, source - 2), source @ source, source.sum(1)))
+
+
+@pytest.mark.parametrize(("device", "message"), [("cpu", "XPU device memory"), ("xpu:1", "the current device")])
+def test_a_tensor_on_another_device_is_refused(device, message):
+    with pytest.raises(ValueError, match=message):
+        add_tanh(torch.ones(4, device="xpu"), torch.ones(4, device=device))
+
+
+def test_stream_order_knows_what_a_kernel_writes(heard):
+    target, source = torch.ones(2, 4, device="xpu")
+    torch.xpu.synchronize()
+    with torch.xpu.Stream():
+        add_tanh(target, source)
+    source + 1
+    assert heard == []
+    target + 1
+    assert "add_tanh_kernel may still be writing" in heard[0].detail
+    assert heard[0].earlier.file == __file__
+
+
+def test_a_graph_captures_a_kernel():
+    target, source = torch.zeros(4, device="xpu"), torch.ones(4, device="xpu")
+    add_tanh(target.clone(), source)
+    graph = torch.xpu.XPUGraph()
+    with torch.xpu.graph(graph):
+        add_tanh(target, source)
+    graph.replay()
+    graph.replay()
+    assert_close(target, 2 * source.tanh())
+
+
+def test_torch_compile_takes_a_kernel():
+    source = torch.randn(4, device="xpu")
+    assert_close(torch.compile(add_tanh, fullgraph=True)(torch.zeros(4, device="xpu"), source), source.tanh())
+
+
+def test_the_driver_names_the_device():
+    active = triton.runtime.driver.active
+    assert (active.get_active_torch_device(), active.get_current_target().backend) == (torch.device("xpu:0"), "xpu")
