@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from packaging.utils import canonicalize_name
+
 from xpuify.scan.facts import Edit, ProviderUse
 from xpuify.scan.source import Source
 
@@ -34,6 +36,8 @@ _CLIENTS = (
     "agno.models.nvidia",
 )
 
+_DISTRIBUTIONS = {canonicalize_name(client): client for client in _CLIENTS}
+
 _CHANGES = {
     "endpoint": "The base URL of an OpenAI-compatible server, such as vLLM on XPU at `http://localhost:8000/v1`.",
     "key": "The key of the new server. A local vLLM needs none unless it was started with `--api-key`.",
@@ -56,6 +60,11 @@ def in_text(source: Source, start: int, end: int) -> Iterator[ProviderUse]:
 
 def in_import(dotted: str, start: int, end: int) -> ProviderUse | None:
     client = next((each for each in _CLIENTS if f"{dotted}.".startswith(f"{each}.")), None)
+    return ProviderUse(start, end, "client", client) if client else None
+
+
+def in_requirement(name: str, start: int, end: int) -> ProviderUse | None:
+    client = _DISTRIBUTIONS.get(canonicalize_name(name))
     return ProviderUse(start, end, "client", client) if client else None
 
 

@@ -46,6 +46,8 @@ def cuda_build(word: Word, name: str, version: Word) -> Hit | None:
     release = tuple(map(int, re.findall(r"\d+", version.text)[:2]))
     if release < _FIRST_XPU_WHEEL[name]:
         return Hit(word.start, word.end, CUDA_BUILD, name, note=TOO_OLD)
+    if re.search(r"""==\s*["'](?:aarch64|arm64)""", word.text):
+        return Hit(word.start, word.end, CUDA_BUILD, name, note="XPU wheels exist only for x86-64. Remove this one.")
     return Hit(word.start, word.end, CUDA_BUILD, name, Handling.PORT, (version.group(local, 1).becomes("xpu"),))
 
 

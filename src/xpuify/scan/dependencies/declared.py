@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from xpuify.catalog.packages import Package, Status, by_distribution
 from xpuify.catalog.terms import Area, Handling, Risk, Route
+from xpuify.scan import providers
 from xpuify.scan.dependencies import builds
 from xpuify.scan.facts import Edit, Fact, Hit, Requirement
 from xpuify.scan.parsing.words import Word
@@ -58,25 +59,43 @@ _NAMED = re.compile(
     re.S,
 )
 _LOCATED = re.compile(
-    r"[#&]egg=([\w.-]+)|/([\w.]+)-\d[^/]*\.whl|^git\+[^@#]*?(?:git@[^@#]*?)?/([\w.-]+?)(?:\.git)?/?(?:[@#]|$)"
+    r"[#&]egg=([\w.-]+)|(?:^|/)([\w.]+)-\d[^/]*\.whl|^git\+[^@#]*?(?:git@[^@#]*?)?/([\w.-]+?)(?:\.git)?/?(?:[@#]|$)"
 )
+_REPOSITORIES = {
+    "flash-attention": "flash-attn",
+    "transformerengine": "transformer-engine",
+    "deepep": "deep-ep",
+    "deepgemm": "deep-gemm",
+}
 _CUDA_EXTRA = re.compile(r"\b(?:and-)?(?:cuda[\w-]*|cu1\d+|tensorrt)\b")
 
 
 def requirement(source: Source, word: Word, group: str = "", removal: Edit | None = None) -> Iterator[Fact]:
     """A requirement as pip reads it. `removal` takes it out of its list, where that can be done."""
     yield from builds.wheel_addresses(source, word)
-    if named := _NAMED.fullmatch(word.text.rstrip()):
+    named = _NAMED.fullmatch(word.text.rstrip())
+    if named and not named["name"].endswith(".whl"):
         version = word.group(named, "version") if named["version"] else None
         yield from dependency(word, named["name"], version, group, removal, named["extras"] or "")
     elif located := _LOCATED.search(word.text):
-        yield from dependency(word, located[located.lastindex or 0], None, group, removal)
+        name = located[located.lastindex or 0]
+        yield from dependency(word, _REPOSITORIES.get(name.lower(), name), None, group, removal)
+
+
+def repository(word: Word, group: str) -> Iterator[Fact]:
+    """The address of a repository that a script clones, if that is a CUDA-only package's."""
+    name = word.text.rstrip("/").rpartition("/")[2].removesuffix(".git").lower()
+    package = by_distribution(_REPOSITORIES.get(name, name))
+    if package and package.status is Status.CUDA_ONLY:
+        yield from dependency(word, package.name, None, group, None)
 
 
 def dependency(
     word: Word, name: str, version: Word | None, group: str, removal: Edit | None, extras: str = ""
 ) -> Iterator[Fact]:
     """A distribution that `word` names, with its parts already told apart."""
+    if client := providers.in_requirement(name, word.start, word.end):
+        yield client
     package = by_distribution(name)
     if package:
         yield Requirement(word.start, word.end, package.name, version.text.strip("() ") if version else "", group)

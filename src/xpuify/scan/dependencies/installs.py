@@ -55,3 +55,9 @@ def dnf(command: Command) -> Iterator[Fact]:
     others_remain = any(not system.is_nvidia(command.words[index]) for index in operands)
     for index in operands:
         yield from system.package(command.words[index], command.removing(index, index) if others_remain else None)
+
+
+def clone(command: Command) -> Iterator[Fact]:
+    for word in command.words:
+        if word.text.startswith(("https://", "git@")):
+            yield from declared.repository(word, str(command.source.path))

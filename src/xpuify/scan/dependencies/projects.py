@@ -39,7 +39,6 @@ _CONDA_TABLES = {
     "feature * dependencies": "*",
 }
 _SCRIPTS = ("project scripts *", "project gui-scripts *", "tool poetry scripts *")
-_ADDRESS_KEYS = ("url", "index", "index-url", "extra-index-url", "extra-index-urls", "find-links")
 
 
 def read(source: Source) -> Iterator[Fact]:
@@ -56,8 +55,8 @@ def read(source: Source) -> Iterator[Fact]:
             if script.kind is Kind.SCALAR:
                 yield EntryPoint(script.word.start, script.word.end, script.text.partition(":")[0].strip())
     for node in root.walk():
-        for address in node.scalars() if node.name in _ADDRESS_KEYS else ():
-            yield from builds.wheel_addresses(source, address.word)
+        if node.name == "url":
+            yield from builds.wheel_addresses(source, node.word)
 
 
 def _entries(root: Node, places: dict[str, str]) -> Iterator[tuple[Node, str]]:

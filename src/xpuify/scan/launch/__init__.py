@@ -24,6 +24,11 @@ _BY_SUFFIX: dict[str, Reader] = {
 _TEMPLATE_SUFFIXES = (".j2", ".jinja", ".jinja2", ".tmpl", ".template", ".tpl", ".in", ".example", ".sample")
 _OTHER_LANGUAGES = (".py", ".md", ".rst", ".txt", ".dockerignore", ".go", ".js", ".ts", ".html")
 _GENERATED = re.compile(r"(?:.*[.-]lock|pylock|tokenizer|vocab|added_tokens|mkdocs)\.(?:json|ya?ml|toml)")
+# What a past run wrote down, which nothing will read as settings.
+_RECORD = re.compile(
+    r"(?:^|/)(?:(?:wandb|lightning_logs|mlruns|\.hydra)/.*\.(?:json|ya?ml)"
+    r"|(?:\w+[-_])?(?:results?|outputs?|logs|reports?)(?:[-_][\w-]+)?(?:/.*)?\.json)$"
+)
 _DOCKERFILE = re.compile(r"(?:docker|container)file(?:[._-].*)?|.*[._-]dockerfile(?:\..*)?")
 _SHEBANG = re.compile(rb"#!\s*\S*/(?:env\s+(?:-S\s+)?)?(?:ba|z|k|da)?sh\b")
 
@@ -32,7 +37,7 @@ def reader_for(path: PurePosixPath, head: bytes) -> Reader | None:
     name = PurePosixPath(path.name.lower())
     if name.suffix in _TEMPLATE_SUFFIXES:
         name = name.with_suffix("")
-    if _GENERATED.fullmatch(name.name):
+    if _GENERATED.fullmatch(name.name) or _RECORD.search(str(path).lower()):
         return None
     if reader := _BY_SUFFIX.get(name.suffix):
         return reader

@@ -1,7 +1,7 @@
 """One command: which program it starts, and what its arguments then mean."""
 
 import re
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 
 from packaging.version import Version
@@ -82,6 +82,8 @@ def _outermost(command: Command, reading: Reading) -> Peeling:
     is_variable = words[0].text.startswith("$") or (name.isupper() and not words[0].assignment())
     if name in ("which", "type", "hash", "where") or (name == "command" and "-v" in verbs):
         yield from toolkit.probe(command)
+    elif name == "git" and "clone" in verbs:
+        yield from installs.clone(command)
     elif is_message(words[0]) or name in _SEARCHES:
         return None
     elif name in ("module", "ml", "spack") and not {"unload", "purge", "rm"} & {*verbs}:
@@ -104,19 +106,30 @@ def _outermost(command: Command, reading: Reading) -> Peeling:
     elif name in _WRAPPERS or name in _RUNNERS or is_variable or words[0].assignment():
         return (yield from _wrapped(command, reading))
     else:
-        yield from _arguments(command, len(words), reading)
+        end = next((index for index in range(1, len(words) - 1) if _is_unmistakable(command, index)), len(words))
+        yield from _arguments(command, end, reading)
+        return command.tail(end)
     return None
+
+
+def _is_unmistakable(command: Command, index: int) -> bool:
+    """Whether a command starts here even if the program before it, such as `retry`, is not known to run others."""
+    verb = command.words[index + 1].text
+    return verb in ("serve", "-m", "install", "run") and _is_special(program_of(command.words[index]))
 
 
 def _wrapped(command: Command, reading: Reading) -> Peeling:
     words = command.words
-    inner = (index for index in range(1, len(words)) if _starts_command(words[index - 1], words[index]))
+    inner = (index for index in range(1, len(words)) if _starts_command(words, index))
     end = next(inner, len(words))
     yield from _arguments(command, end, reading)
     return command.tail(end)
 
 
-def _starts_command(before: Word, word: Word) -> bool:
+def _starts_command(words: Sequence[Word], index: int) -> bool:
+    before, word = words[index - 1 : index + 1]
+    if word.text.startswith("$") and [each.text for each in words[index + 1 : index + 2]] == ["-m"]:
+        return True
     if before.text in ("-n", "--name", "-J", "-p", "--python", "--extra", "--group", "--with"):
         return False
     return " " not in word.text and not word.assignment() and (_is_special(program_of(word)) or word.text == "echo")

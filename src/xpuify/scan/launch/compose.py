@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from xpuify.catalog.terms import Area, Handling, Risk, Route
 from xpuify.scan.facts import Edit, Hit
-from xpuify.scan.launch.containers import BY_PATH, NVIDIA_DEVICE
+from xpuify.scan.launch.containers import BY_PATH, MASKS, NVIDIA_DEVICE
 from xpuify.scan.parsing.tree import Kind, Node, indent_of, removing
 from xpuify.scan.parsing.words import line_start
 from xpuify.scan.rule import Rule
@@ -71,7 +71,8 @@ def _rewrite(source: Source, service: Node, requests: list[Node]) -> list[Edit] 
     wanted = {"devices": "/dev/dri:/dev/dri", "group_add": _GROUP, "volumes": BY_PATH}
     if ids := [each.text for request in requests for each in _card_ids(request)]:
         cards = ",".join(each.removeprefix("nvidia.com/gpu=") for each in ids)
-        if not re.fullmatch(r"all|[\d,]+|\$\{\w+(?::-\d+)?\}", cards) or _mentions(service, "CUDA_VISIBLE_DEVICES"):
+        masked_twice = cards != "all" and any(_mentions(service, name) for name in MASKS)
+        if not re.fullmatch(r"all|[\d,]+|\$\{\w+(?::-\d+)?\}", cards) or masked_twice:
             return None
         wanted |= {} if cards == "all" else {"environment": f"ZE_AFFINITY_MASK={cards}"}
     if service.inline or None in removals:

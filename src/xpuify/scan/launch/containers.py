@@ -26,6 +26,7 @@ GPU_FLAG = Rule(
 )
 
 BY_PATH = "/dev/dri/by-path:/dev/dri/by-path:ro"
+MASKS = ("CUDA_VISIBLE_DEVICES", "ZE_AFFINITY_MASK")  # Within a choice of cards, these count from the first chosen.
 NVIDIA_DEVICE = re.compile(r"nvidia\.com/gpu|/dev/nvidia")
 
 _RENDER_GROUP = "$(stat -c %g /dev/dri/renderD128)"
@@ -110,7 +111,7 @@ def _intel_flags(
     selections = [_SELECTION.fullmatch(option.setting) for option in chosen]
     if any(selections):
         cards = ",".join(selection[1] for selection in selections if selection)
-        masked_twice = any(each.startswith("CUDA_VISIBLE_DEVICES") for each in settings)
+        masked_twice = any(each.startswith(MASKS) for each in settings)
         if masked_twice or not _CARDS.fullmatch(cards) or cards.encode() not in command.source.text:
             return None, "Name the same cards in `ZE_AFFINITY_MASK`, by their indices on the host."
         flags += ["-e", f"ZE_AFFINITY_MASK={cards}"]

@@ -89,11 +89,14 @@ def _base(rest: Word, arguments: dict[str, Word], stages: set[str]) -> Iterator[
     written = words[0]
     stages.update(word.text.lower() for word in words[2:3])
     resolved = _REFERENCE.sub(lambda match: arguments.get(match[1], Word(0, match[0])).text, written.text)
+    whole_argument = _REFERENCE.fullmatch(written.text)
+    if whole_argument and whole_argument[1] in arguments:
+        yield from (hit for hit in images.named(arguments[whole_argument[1]]) if hit.rule is images.ENGINE_IMAGE)
     # Build arguments may spell the name. Their defaults say what it is, and the edit goes over what is written.
     for hit in images.named(Word(written.start, resolved), driver_at=rest.end):
         if resolved == written.text:
             yield hit
-        elif hit.rule is images.CUDA_IMAGE or not _REFERENCE.fullmatch(written.text):
+        elif hit.rule is images.CUDA_IMAGE or not whole_argument:
             edits = [edit._replace(end=written.end) for edit in hit.edits[:1]]
             yield replace(hit, end=written.end, edits=(*edits, *hit.edits[1:]))
 

@@ -65,7 +65,7 @@ def named(word: Word, tag: Word | None = None, *, driver_at: int | None = None) 
     if match is None:
         return
     name, tag_text = match["name"].replace("#", "/"), match["tag"] or (tag.text if tag else "")
-    if name.endswith("-xpu") or _OTHER_VENDOR.search(tag_text):
+    if name.endswith("-xpu") or name.startswith("intel/") or _OTHER_VENDOR.search(tag_text):
         return
     if served := engine_of(word.text, tag_text):
         yield _engine_image(word, match, tag, *served)

@@ -7,29 +7,31 @@ import ahocorasick_rs
 from xpuify.catalog.variables import variables
 from xpuify.scan import providers
 
-_WORDS = (
-    *("cuda", "cudnn", "nvidia", "nccl", "nvcc", "nsys", "ncu ", "nvprof", "nvitop", "nvcr.io", "--nv", "gpu"),
+_COMMAND_WORDS = (
+    *("cuda", "cudnn", "nvidia", "nccl", "nvcc", "nsys", "ncu ", "nvprof", "nvitop", "nvcr.io", "--nv", "--gpus"),
     *("vllm", "sglang", "tensorrt", "trtexec", "trtllm", "tritonserver", "compute-sanitizer", "cuobjdump", "dcgm"),
-    *("flash_attention_", "flashinfer", "tf32", "pytorch/pytorch", "rapidsai", "apex.", "a100", "h100", "v100"),
-    *("/cu1", "-cu1", "+cu1", ":cu1", " install ", "uv add ", "poetry add ", "conda create", "mamba create"),
+    *("#sbatch", "#pbs", "#bsub", "--gres", "/cu1", "+cu1", "pip install", "pip3 install", "conda install"),
+)
+_SETTING_WORDS = (
+    *("gpu", "flash_att", "xformers", "transformer_engine", "tf32", "apex.", "pytorch/pytorch", "rapidsai", "cu1"),
+    *(":cu$", "-cu$", "/cu$"),
+    *("a100", "h100", "v100", " install ", "uv add ", "poetry add ", "conda create", "mamba create", "git clone"),
 )
 
 
-def _stem(glob: str) -> str:
-    return max(glob.lower().split("*"), key=len)
+def _variable_stems() -> list[str]:
+    stems = {max(name.lower().split("*"), key=len) for each in variables() for name in each.names}
+    return sorted(stem for stem in stems if not any(word in stem for word in _COMMAND_WORDS))
 
 
-def _all_words() -> tuple[str, ...]:
-    stems = {_stem(name) for each in variables() for name in each.names}
-    return (*_WORDS, *sorted(stem for stem in stems if not any(word in stem for word in _WORDS)))
-
-
-WORDS = _all_words()
+COMMAND_WORDS = (*_COMMAND_WORDS, *_variable_stems())
 
 
 @cache
 def _matcher() -> ahocorasick_rs.BytesAhoCorasick:
-    return ahocorasick_rs.BytesAhoCorasick([word.encode() for word in (*WORDS, *providers.WORDS)])
+    return ahocorasick_rs.BytesAhoCorasick(
+        [word.encode() for word in (*COMMAND_WORDS, *_SETTING_WORDS, *providers.WORDS)]
+    )
 
 
 def is_relevant(text: bytes) -> bool:

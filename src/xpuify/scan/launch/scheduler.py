@@ -46,10 +46,16 @@ def directives(script: Word) -> Iterator[Hit]:
 
 
 def setting(key: str, value: Word) -> Iterator[Hit]:
-    if _KEY.search(key) and len(value.text) < 80 and not re.match(r"cuda(?::|$)", value.text):
+    if (
+        _KEY.search(key)
+        and not key.startswith("nvidia_com")
+        and len(value.text) < 80
+        and not re.match(r"cuda(?::|$)", value.text)
+    ):
         yield from _named_model(value)
 
 
 def _named_model(request: Word) -> Iterator[Hit]:
-    if model := next(request.find(_MODEL), None):
+    model = next(request.find(_MODEL), None)
+    if model and "cpu" not in re.split("[-_]", request.text) and not request.text.startswith("nvidia.com/"):
         yield Hit(request.start, request.end, GPU_MODEL, model.text.upper())

@@ -45,6 +45,8 @@ def find(command: Command) -> tuple[Engine, int, int] | None:
     """The engine that a command starts, and the indices of the first and last words that name it."""
     texts = [command.words[0].text.rpartition("/")[2], *(word.text for word in command.words[1:])]
     module = texts.index("-m") + 1 if "-m" in texts[:-1] else 0
+    if not all(text.startswith("-") for text in texts[1:module]):
+        module = 0
     for engine in engines():
         if texts[module] in engine.modules:
             return engine, module, module

@@ -61,6 +61,7 @@ _DEVICES = re.compile(r"\[?(?:(?:cuda|cpu)(?::[\w${}]+)?[, ]*)+\]?")
 _DEFAULT = re.compile(r"\$\{(?:\w+:?[-=]|oc\.env:\w+, ?)(.*)\}")
 _DOTTED = re.compile(r"[a-z_]\w*(?:\.\w+)+")
 _LIGHTNING = "If Lightning reads this, it needs a custom accelerator: it has none for XPU. Otherwise write `xpu`."
+_ATTENTION = "Choose the program's setting for PyTorch's own attention (SDPA)."
 _ONNX = "Use `OpenVINOExecutionProvider` from `onnxruntime-openvino`, with `device_type` set to `GPU`."
 
 
@@ -82,6 +83,8 @@ def of_value(source: Source, name: str, value: Word) -> Iterator[Fact]:
         yield from builds.wheel_addresses(source, value)
     if re.search(r"(?:^|_)(?:image|img|container|base|from)(?:_name|_uri|_id|_ref|_url)?$", key):
         yield from images.named(value)
+    if key == "cuda_visible_devices" and name != key.upper():
+        yield Hit(value.start, value.end, DEVICE, key, note="Whatever reads it must set `ZE_AFFINITY_MASK`.")
     if found := _device(key, value) or _backend(key, value) or _class(key, value) or _switch(key, value):
         yield found
     yield from scheduler.setting(key, value)
@@ -122,8 +125,10 @@ def _backend(key: str, value: Word) -> Hit | None:
             return rewritten(pair, "xpu:xccl")
     if key == "distributed_type" and value.text == "MULTI_GPU":
         return rewritten(value, "MULTI_XPU")
-    if re.search("attn_impl|attention_impl", key) and re.fullmatch(r"flash_attention_\d", value.text):
+    if re.search("attn|attention", key) and re.fullmatch(r"flash_attention_\d", value.text):
         return rewritten(value, "sdpa")
+    if re.search("attn|attention", key) and value.text in ("fa2", "fa3", "flashinfer", "flash_attn", "xformers"):
+        return Hit(value.start, value.end, BACKEND, value.text, note=_ATTENTION)
     if value.text in ("CUDAExecutionProvider", "TensorrtExecutionProvider"):
         return Hit(value.start, value.end, BACKEND, value.text, note=_ONNX)
     return None
@@ -148,6 +153,8 @@ def _switch(key: str, value: Word) -> Hit | None:
         return Hit(value.start, value.end, TUNING, key, note="transformers raises an error for it without CUDA.")
     if re.search(r"(?:allow|use|enable)_tf32$|(?:^|_)cudnn(?:_|$)|cuda_?graphs?$", key) and "disable" not in key:
         return Hit(value.start, value.end, TUNING, key, Handling.NONE)
+    if re.fullmatch(r"(?:use_|enable_)?(?:flash_att(?:n|ention)(?:_?\d)?|xformers\w*)", key):
+        return Hit(value.start, value.end, BACKEND, key, note=_ATTENTION)
     if key in ("cuda", "use_cuda"):
         return Hit(value.start, value.end, DEVICE, key, note="The program decides what this switch does: port that.")
     return None

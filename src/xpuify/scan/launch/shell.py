@@ -14,7 +14,7 @@ from xpuify.scan.launch import commands, containers, relevance, scheduler, setti
 from xpuify.scan.parsing.words import Command, Word, masked, names, opaque, without_templates
 from xpuify.scan.source import Source, Unreadable
 
-FRAGMENT_WORDS: tuple[str, ...] = relevance.WORDS
+FRAGMENT_WORDS: tuple[str, ...] = relevance.COMMAND_WORDS
 MAX_BYTES = 2_000_000
 
 _MAX_NESTING = 4
@@ -74,7 +74,7 @@ class Shell:
         return replace(self, whole=self.whole and whole, nesting=self.nesting + 1)
 
     def _quoted(self, code: Word) -> Iterator[Fact]:
-        text = code.text.replace('\\"', '" ').replace("\\$", " $") if code.quote == '"' else code.text
+        text = code.text.replace('\\"', '" ') if code.quote == '"' else code.text
         return self.inner(whole=text == code.text).read(Word(code.start, text))
 
 
@@ -104,9 +104,9 @@ class _Script:
             found = self._facts_of(node, in_message)
             yield from map(settle.has_xpu_branch, found) if beside_xpu else found
             in_message = node.type != "command_substitution" and (in_message or self._is_message(node))
-            xpu_branches = self._xpu_branches(node) if node.type in _BRANCHING else []
+            xpu_branch = self._xpu_branch(node) if node.type in _BRANCHING else None
             for child in reversed(node.named_children):
-                pending.append((child, in_message, beside_xpu or any(child not in each for each in xpu_branches)))
+                pending.append((child, in_message, beside_xpu or (xpu_branch is not None and child not in xpu_branch)))
 
     def is_code(self) -> bool:
         """Prose parses as shell too. It gives itself away by its words, and code by how it starts."""
@@ -118,7 +118,9 @@ class _Script:
                 if not commands.is_message(words[0]) and any(map(_is_prose, words)):
                     return False
                 found |= commands.is_program(words[0]) or words[0].text.startswith(("-", "$", "./", "sglang.", "vllm."))
-            found |= node.type in ("variable_assignment", "unset_command", "comment")
+            elif node.type == "variable_assignment":
+                found |= self._word(node.named_children[0]).text.isupper()
+            found |= node.type in ("unset_command", "comment")
             pending.extend(node.named_children)
         return found
 
@@ -132,16 +134,16 @@ class _Script:
         name = node.child_by_field_name("name") if node.type == "command" else None
         return node.type == "heredoc_body" or (name is not None and commands.is_message(self._word(name)))
 
-    def _xpu_branches(self, statement: tree_sitter.Node) -> list[list[tree_sitter.Node]]:
+    def _xpu_branch(self, statement: tree_sitter.Node) -> set[tree_sitter.Node] | None:
         children = statement.named_children
         branches = [[child] for child in children if child.type in _BRANCHES]
         if statement.type == "if_statement":
             branches.append([child for child in children if child.type not in _BRANCHES])
-        return [
-            branch
-            for branch in branches
-            if any(node.type != "comment" and settle.MENTIONS_XPU.search(self._word(node).text) for node in branch)
-        ][:1]
+        for branch in branches:
+            code = "\n".join(self._word(node).text for node in branch)
+            if settle.MENTIONS_XPU.search(re.sub(r"(?<![$\w{])#.*", "", code)):
+                return set(branch)
+        return None
 
     def _facts_of(self, node: tree_sitter.Node, in_message: bool) -> Iterator[Fact]:
         match node.type:
@@ -187,7 +189,7 @@ class _Script:
         opening = self.code.text[statement.start_byte if statement else 0 : node.start_byte]
         if re.search(r"python|\.py\b", opening, re.I):
             yield from toolkit.inline_python(body)
-        elif body.text.lstrip().startswith("#!") or re.search(r"\b(?:ba)?sh\b|\bssh\b|sbatch|qsub", opening):
+        elif body.text.lstrip().startswith("#!") or re.search(r"\b(?:ba)?sh\b|\bssh\b|\bread\b|sbatch|qsub", opening):
             yield from self.shell.inner(whole=False).read(body)
 
 

@@ -68,8 +68,11 @@ PROGRAMS = {
 _SMI_TWINS = {"": "discovery", "-L": "discovery", "topo -m": "topology -m"}
 
 _MODULE = re.compile(r"(?:^|/)(cuda\w*|cudnn|nccl|nvhpc|nvidia|tensorrt)(?![a-z])", re.I)
-_PATH = re.compile(r"/(?:usr/local|opt)/(?:cuda(?:-[\w.${}]+)?|nvidia)(?![\w-])|NVIDIA GPU Computing Toolkit")
+_PATH = re.compile(
+    r"/(?:usr/local|opt)/(?:cuda(?:-[\w.${}]+)?|nvidia)(?![\w-])|site-packages/nvidia/|NVIDIA GPU Computing Toolkit"
+)
 _DOWNLOAD = re.compile(r"https?://(?:developer\.download\.nvidia\.\w+|nvidia\.github\.io/(?:lib)?nvidia)\S*")
+_SET_UP = re.compile(r"nvidia/gpu-operator|nvidia-device-plugin\.ya?ml|^(?:\./)?cuda[-_]\S+\.(?:deb|rpm|run)$")
 _BUILD_SWITCH = re.compile(r"(?<![\w-])-D(\w*(?:CUDA|CUBLAS|CUDNN)\w*)(?::\w+)?=(?!(?i:off|0|false|no)\b)\S+")
 _PYTHON = re.compile(r"^[^#\n]*?(\btorch\.(?:version\.cuda|(?:cuda|backends\.cudnn)\.\w+)|\.cuda(?=\())", re.M)
 
@@ -106,6 +109,8 @@ def argument(word: Word) -> Iterator[Hit]:
     for download in word.find(_DOWNLOAD):
         if "/redist" not in download.text:
             yield Hit(download.start, download.end, TOOLKIT, download.text.split("/")[2])
+    for installer in word.find(_SET_UP):
+        yield Hit(installer.start, installer.end, TOOLKIT, "NVIDIA set-up")
     for path in word.find(_PATH):
         yield Hit(path.start, path.end, TOOLKIT, "toolkit path")
     yield from _build_switches(word)

@@ -16,7 +16,7 @@ _INI = re.compile(
       | ^(?P<key>[^\s#;=:\[][^=:\n]*?)[ \t]*[=:][ \t]*(?P<value>[^\r\n]*(?:(?:\r?\n)++[ \t\#;][^\r\n]*)*)""",
     re.M | re.VERBOSE,
 )
-_INI_COMMENT = re.compile(r"(?:^|(?<=\s))[#;](?<!\S[ \t];)[^\r\n]*", re.M)
+_INI_COMMENT = re.compile(r"(?:^|(?<=\s))(?:#|;(?! *(?:python|platform|sys|os|implementation)_))[^\r\n]*", re.M)
 
 
 @cache
