@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import PurePosixPath
 
@@ -9,6 +10,9 @@ import pytest
 
 from xpuify.scan import launch
 from xpuify.scan.source import Source
+
+# The same program is shipped alone and as a plug-in of Docker's client.
+COMPOSE = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
 
 REQUESTS = [
     "runtime: nvidia",
@@ -47,7 +51,7 @@ def ported(path, text):
 def test_compose_accepts_a_rewritten_file(tmp_path, request_lines):
     file = tmp_path / "compose.yaml"
     file.write_text(ported(file.name, f"services:\n  app:\n    image: app\n    {request_lines}\n"))
-    command = ["docker", "compose", "-p", "test", "-f", file, "config", "--format", "json"]
+    command = [*COMPOSE, "-p", "test", "-f", file, "config", "--format", "json"]
     output = subprocess.run(command, capture_output=True, text=True, check=True, env=os.environ | {"RENDER_GID": "993"})
     service = json.loads(output.stdout)["services"]["app"]
     assert "nvidia" not in output.stdout.replace(str(tmp_path), "")

@@ -18,7 +18,7 @@ _TEXT = re.compile(
     re.VERBOSE,
 )
 _OPENAI_COMPATIBLE = b"https://integrate.api.nvidia.com/v1"
-_IMAGES_AND_CHARTS = re.compile(rb"nvidia/(cuda|cudagl|opengl|dcgm|k8s-|gpu-operator|nvidia-|container-toolkit)")
+_IMAGES_AND_CHARTS = re.compile(rb"nvidia/(label/|cuda|cudagl|opengl|dcgm|k8s-|gpu-operator|nvidia-|container-toolkit)")
 
 _CLIENTS = (
     "langchain_nvidia",

@@ -15,6 +15,11 @@ SET_UP = f"{drivers()['24.04']}ENV PIP_EXTRA_INDEX_URL=https://download.pytorch.
         ("ARG V=24.04\nFROM nvidia/cuda:${C}-base-ubuntu${V}\n", f"ARG V=24.04\nFROM ubuntu:24.04\n{SET_UP}"),
         ("ARG B=vllm/vllm-openai:latest\nFROM $B\n", "ARG B=vllm/vllm-openai-xpu:latest\nFROM $B\n"),
         ("ENV A=1 \\\n  # CUDA\n  CUDA_VISIBLE_DEVICES=0\n", "ENV A=1 \\\n  # CUDA\n  ZE_AFFINITY_MASK=0\n"),
+        ("HEALTHCHECK --interval=5s CMD nvidia-smi\n", "HEALTHCHECK --interval=5s CMD xpu-smi discovery\n"),
+        (
+            'FROM vllm/vllm-openai:v0.31.0\nCMD ["m", "-q", "gptq_marlin"]\n',
+            'FROM vllm/vllm-openai-xpu:v0.31.0\nCMD ["m", "-q", "gptq"]\n',
+        ),
         ("env DEVICE cuda\n", "env DEVICE xpu\n"),
         (
             "RUN --mount=type=cache,target=/a apt-get install \\\n  git \\\n  libnccl2 \\\n  # a\n  curl\n",
@@ -36,8 +41,9 @@ def test_ports_dockerfiles(check_port, before, after):
     [
         ("FROM nvidia/cuda:11.8.0-base-ubuntu20.04", ["cuda-image manual nvidia/cuda:11.8.0-base-ubuntu20.04"]),
         ("FROM nvcr.io/nvidia/pytorch:24.07-py3", ["cuda-image manual nvcr.io/nvidia/pytorch:24.07-py3"]),
+        ("FROM nvidia/cuda:ubuntu22.04\nRUN pip install torch==2.1", ["cuda-image manual nvidia/cuda:ubuntu22.04"]),
         ("FROM me/base:cu${V}", ["cuda-image manual me/base:cu${V}"]),
-        ('# FROM nvidia/cuda\nFROM barracuda/waf AS cuda\nFROM cuda\nLABEL a="needs CUDA"\nRUN echo nvidia-smi', []),
+        ('# FROM nvidia/cuda\nFROM barracuda/waf AS a-gpu\nFROM a-gpu\nLABEL a="needs CUDA"\nRUN echo nvidia-smi', []),
         ("COPY <<EOF /notes\nENV CUDA_HOME=/a\nEOF", []),
     ],
 )

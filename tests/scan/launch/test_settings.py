@@ -39,6 +39,8 @@ def test_ports(check_port, path, before, after):
         ("matrix:\n  include:\n    - device: cuda\n    - device: xpu", "setting-device none cuda"),
         ("_target_: apex.optimizers.FusedAdam", "setting-backend manual apex.optimizers.FusedAdam"),
         ("providers: [CUDAExecutionProvider]", "setting-backend manual CUDAExecutionProvider"),
+        ('matrix:\n  cuda: ["12.1"]', "cuda-toolkit none 12.1"),
+        ("python_packages: [xformers==0.0.22]", "requirement-cuda-only manual xformers==0.0.22"),
         ("cudnn_benchmark: true", "setting-tuning none true"),
         ("accelerators: A100:8", "scheduler-gpu-model manual A100:8"),
     ],

@@ -28,7 +28,7 @@ XPU_INDEX = "https://download.pytorch.org/whl/xpu"
 TOO_OLD = "XPU wheels begin with torch 2.6. Raise the pin, to 2.8 or later if you can, and use the XPU index."
 
 _FIRST_XPU_WHEEL = {"torch": (2, 6), "torchvision": (0, 21), "torchaudio": (2, 6)}
-_PIN = re.compile(rb"""^[^#\n]*?\b(torch(?:vision|audio)?)["' ]*(?:==|~=|<=?|=)[ "'=]*(\d+)\.(\d+)""", re.M)
+_PIN = re.compile(rb"""^[^#\n]*?\b(?:py)?(torch(?:vision|audio)?)["' ]*(?:==|~=|<=?|=)[ "'=]*(\d+)\.(\d+)""", re.M)
 _LOCAL_VERSION = re.compile(r"\+(cu\d+\w*|pt\d+cu\d+)")
 _TORCH_INDEX = re.compile(r"https?://download\.pytorch\.org/whl/(?:nightly/|test/)?(cu(?:\d+|\$\{?\w+\}?))(\S*)")
 _OTHER_INDEX = re.compile(

@@ -80,10 +80,12 @@ def requirement(source: Source, word: Word, group: str = "", removal: Edit | Non
     elif located := _LOCATED.search(word.text):
         name = located[located.lastindex or 0]
         yield from dependency(word, _REPOSITORIES.get(name.lower(), name), None, group, removal)
+    elif "/" in word.text:
+        yield from repository(word, group)
 
 
 def repository(word: Word, group: str) -> Iterator[Fact]:
-    """The address of a repository that a script clones, if that is a CUDA-only package's."""
+    """The address or folder of a repository, if it is a CUDA-only package's."""
     name = word.text.rstrip("/").rpartition("/")[2].removesuffix(".git").lower()
     package = by_distribution(_REPOSITORIES.get(name, name))
     if package and package.status is Status.CUDA_ONLY:

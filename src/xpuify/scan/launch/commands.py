@@ -18,10 +18,10 @@ Peeling = Generator[Fact, None, Command | None]
 
 _MAX_WRAPPERS = 12
 _MESSAGE = re.compile(
-    r"echo|printf|:|logger|usage|help|die|fail|abort|fatal|say|warning|notice|read|Write-\w+|\[\[?|test"
-    r"|(?:\w*[_-])?(?:log|print|echo|msg|message|info|warn|err|error|debug|success|ok|status|step)(?:[_-]\w+)?"
+    r"(?:echo|printf?|log|logger|msg|message|info|warn|warning|err|error|debug|notice|success|say)(?:_\w+)?"
+    r"|:|usage|help|die|fail|abort|fatal|Write-\w+"
 )
-_SEARCHES = frozenset({"grep", "egrep", "rg", "sed", "awk", "jq", "yq", "pkill", "pgrep", "killall", "git", "gh"})
+_SEARCHES = names("grep egrep rg sed awk jq yq pkill pgrep killall git gh test [ [[")
 _WRAPPERS = names("""
     sudo env exec nohup time timeout nice setsid stdbuf numactl taskset xargs watch eval ssh srun mpirun mpiexec
     aprun jsrun uv uvx poetry pdm pipx pixi conda mamba micromamba command call start then do else if ! CMD
@@ -43,7 +43,7 @@ def program_of(word: Word) -> str:
 
 
 def is_message(word: Word) -> bool:
-    return bool(_MESSAGE.fullmatch(program_of(word)))
+    return bool(_MESSAGE.fullmatch(word.text.lstrip("@")))
 
 
 def is_program(word: Word) -> bool:

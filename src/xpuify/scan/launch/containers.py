@@ -115,6 +115,8 @@ def _intel_flags(
         if masked_twice or not _CARDS.fullmatch(cards) or cards.encode() not in command.source.text:
             return None, "Name the same cards in `ZE_AFFINITY_MASK`, by their indices on the host."
         flags += ["-e", f"ZE_AFFINITY_MASK={cards}"]
+    elif any("$" in option.setting for option in chosen):
+        return None, "A variable chooses the cards. Name them in `ZE_AFFINITY_MASK`, by their indices on the host."
     elif chosen:
         notes.append("The container now sees every card. Narrow that with `ZE_AFFINITY_MASK`.")
     return flags, " ".join(notes)

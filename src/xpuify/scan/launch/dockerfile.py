@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from xpuify.scan.dependencies.builds import pins_old_torch
 from xpuify.scan.facts import Fact, Hit
-from xpuify.scan.launch import images, settings, settle, toolkit, variables
+from xpuify.scan.launch import commands, images, serving, settings, settle, toolkit, variables
 from xpuify.scan.launch.shell import Shell
 from xpuify.scan.parsing.words import Command, Word, blank, masked
 from xpuify.scan.source import Source
@@ -23,24 +24,25 @@ _SECTION = re.compile(r"^%(?:post|environment|runscript|startscript|test)\b.*\n(
 
 @settle.reader
 def read(source: Source) -> Iterator[Fact]:
+    instructions = list(_instructions(source))
+    verbs = {verb for verb, _ in instructions}
     arguments: dict[str, Word] = {}
-    stages: set[str] = set()
-    for verb, rest in _instructions(source):
+    served = None
+    for verb, rest in instructions:
         if verb == "FROM":
-            yield from _base(rest, arguments, stages)
+            for written in [word for word in rest.find(_WORD) if not word.text.startswith("--")][:1]:
+                served = images.engine_of(_resolved(written, arguments))
+                yield from _base(written, arguments, None if pins_old_torch(source.text) else rest.end)
         elif verb in ("ENV", "ARG"):
-            for name, value in _assignments(rest, verb):
-                arguments |= {name.text: value} if verb == "ARG" and value else {}
-                yield from settings.read(source, name, value)
-            for reference in _REFERENCE.finditer(rest.text):
-                if reference[1] in ("CUDA_VISIBLE_DEVICES", "PYTORCH_CUDA_ALLOC_CONF"):
-                    yield from variables.referenced(rest.group(reference, 1))
-        elif verb in ("RUN", "CMD", "ENTRYPOINT"):
-            yield from _command(source, verb, rest)
+            assignments = list(_assignments(rest, verb))
+            arguments.update((name.text, value) for name, value in assignments if value and verb == "ARG")
+            yield from _variables(source, rest, assignments)
+        elif verb == "CMD" and served and served[0].image_runs_server and (command := _arguments(source, rest)):
+            yield from serving.launch(command, served[0], 0, 0, served[1])
+        elif verb in ("RUN", "CMD", "ENTRYPOINT", "HEALTHCHECK"):
+            yield from _command(Shell(source, whole=verb != "ENTRYPOINT" or "CMD" not in verbs), rest)
         elif verb in ("COPY", "ADD"):
-            for word in rest.find(_WORD):
-                is_image = word.text.startswith("--from=") and "/" in word.text
-                yield from images.named(word.part(len("--from="))) if is_image else toolkit.argument(word)
+            yield from _copied(rest)
 
 
 @settle.reader
@@ -82,28 +84,49 @@ def _assignments(rest: Word, verb: str) -> Iterator[tuple[Word, Word | None]]:
         yield from (word.assignment() or (word, None) for word in words)
 
 
-def _base(rest: Word, arguments: dict[str, Word], stages: set[str]) -> Iterator[Hit]:
-    words = [word for word in rest.find(_WORD) if not word.text.startswith("--")]
-    if not words or words[0].text.lower() in stages:
+def _variables(source: Source, rest: Word, assignments: list[tuple[Word, Word | None]]) -> Iterator[Fact]:
+    for name, value in assignments:
+        yield from settings.read(source, name, value)
+    for reference in _REFERENCE.finditer(rest.text):
+        yield from variables.referenced(rest.group(reference, 1))
+
+
+def _resolved(written: Word, arguments: dict[str, Word]) -> str:
+    return _REFERENCE.sub(lambda match: arguments.get(match[1], Word(0, match[0])).text, written.text)
+
+
+def _base(written: Word, arguments: dict[str, Word], driver_at: int | None) -> Iterator[Hit]:
+    """Build arguments may spell the name. Their defaults say what it is, and the edit goes over what is written."""
+    reference = _REFERENCE.fullmatch(written.text)
+    default = arguments.get(reference[1]) if reference else None
+    if default and images.engine_of(default.text):
+        yield from images.named(default)
         return
-    written = words[0]
-    stages.update(word.text.lower() for word in words[2:3])
-    resolved = _REFERENCE.sub(lambda match: arguments.get(match[1], Word(0, match[0])).text, written.text)
-    whole_argument = _REFERENCE.fullmatch(written.text)
-    if whole_argument and whole_argument[1] in arguments:
-        yield from (hit for hit in images.named(arguments[whole_argument[1]]) if hit.rule is images.ENGINE_IMAGE)
-    # Build arguments may spell the name. Their defaults say what it is, and the edit goes over what is written.
-    for hit in images.named(Word(written.start, resolved), driver_at=rest.end):
-        if resolved == written.text:
-            yield hit
-        elif hit.rule is images.CUDA_IMAGE or not whole_argument:
-            edits = [edit._replace(end=written.end) for edit in hit.edits[:1]]
-            yield replace(hit, end=written.end, edits=(*edits, *hit.edits[1:]))
+    if not re.search("[/:$]", written.text):
+        return  # An earlier stage, or one of Docker's own images.
+    for hit in images.named(Word(written.start, _resolved(written, arguments)), driver_at=driver_at):
+        name = [edit._replace(end=written.end) for edit in hit.edits[:1]]
+        yield replace(hit, end=written.end, edits=(*name, *hit.edits[1:]))
 
 
-def _command(source: Source, verb: str, rest: Word) -> Iterator[Fact]:
-    flags = _RUN_FLAGS.match(rest.text) if verb == "RUN" else None
+def _copied(rest: Word) -> Iterator[Hit]:
+    for word in rest.find(_WORD):
+        is_image = word.text.startswith("--from=") and "/" in word.text
+        yield from images.named(word.part(len("--from="))) if is_image else toolkit.argument(word)
+
+
+def _exec_form(source: Source, code: Word, *, whole: bool = True) -> Command | None:
+    return Command(source, list(code.find(_STRING)), ", ", '"', whole) if _EXEC_FORM.fullmatch(code.text) else None
+
+
+def _arguments(source: Source, code: Word) -> Command | None:
+    """A `CMD` that starts no program of its own, and so goes to the entry point."""
+    command = _exec_form(source, code)
+    return command if command and command.options and not commands.is_program(command.words[0]) else None
+
+
+def _command(shell: Shell, rest: Word) -> Iterator[Fact]:
+    flags = _RUN_FLAGS.match(rest.text)
     code = Word(rest.start + flags.end(), rest.text[flags.end() :]) if flags else rest
-    if _EXEC_FORM.fullmatch(code.text):
-        return Shell(source).command(Command(source, list(code.find(_STRING)), ", ", '"'))
-    return Shell(source).read(code)
+    command = _exec_form(shell.source, code, whole=shell.whole)
+    return shell.command(command) if command else shell.read(code)

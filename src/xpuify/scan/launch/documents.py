@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from xpuify.scan import providers
+from xpuify.scan.dependencies import declared
 from xpuify.scan.facts import Fact, unedited
 from xpuify.scan.launch import compose, images, kubernetes, relevance, settings, settle, steps, variables
 from xpuify.scan.parsing import toml, yaml
@@ -81,7 +82,12 @@ def _facts_of(source: Source, node: Node, key: str) -> Iterator[Fact]:
     is_script = steps.holds_commands(node, key)
     if is_script:
         yield from steps.read(source, node, key)
-    if node.kind is Kind.SCALAR and node.parent and relevance.is_relevant(f"{node.name} {node.text}".encode()):
+    if key == "python_packages" or (key == "deps" and source.path.name == "tox.ini"):
+        for line in (line for each in node.scalars() for line in each.word.find(r"\S[^\r\n]*")):
+            yield from declared.requirement(source, line, str(source.path))
+    if node.kind is not Kind.SCALAR or node.parent is None:
+        return
+    if relevance.is_relevant(f"{node.name or node.parent.name} {node.text}".encode()):
         yield from kubernetes.read(source, node)
         yield from _entry(source, node, node.key, node.parent) if node.key else _item(source, node.parent, node.word)
         if not is_script and " " not in node.text:

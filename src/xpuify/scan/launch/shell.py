@@ -132,7 +132,8 @@ class _Script:
 
     def _is_message(self, node: tree_sitter.Node) -> bool:
         name = node.child_by_field_name("name") if node.type == "command" else None
-        return node.type == "heredoc_body" or (name is not None and commands.is_message(self._word(name)))
+        prints = name is not None and commands.is_message(self._word(name)) and not _is_output_used(node)
+        return prints or node.type == "heredoc_body"
 
     def _xpu_branch(self, statement: tree_sitter.Node) -> set[tree_sitter.Node] | None:
         children = statement.named_children
@@ -200,5 +201,7 @@ def _is_prose(word: Word) -> bool:
 def _is_output_used(command: tree_sitter.Node) -> bool:
     node = command.parent
     while node and node.type in ("redirected_statement", "list", "negated_command"):
+        node = node.parent
+    if node and node.type == "pipeline" and re.fullmatch(rb"[^|]*\|\s*tee\b[^|]*", node.text or b""):
         node = node.parent
     return node is not None and node.type in ("pipeline", "command_substitution", "process_substitution")

@@ -124,7 +124,9 @@ def setting(name: str, key: str, value: Word) -> Iterator[Hit]:
             yield Hit(path.start, path.end, TOOLKIT, "toolkit path", Handling.NONE, note="A missing folder is skipped.")
     elif key.endswith(("args", "flags", "options")):
         yield from _build_switches(value)
-    elif re.fullmatch(r"(?:\w+_)?cuda(?:_?ver(?:sion)?s?)?", key) and re.fullmatch(r"(?:cu)?1\d[\d.]+", value.text):
+    elif re.fullmatch(r"(?!pytorch_)(?:\w+_)?cuda(?:_?ver(?:sion)?s?)?", key) and re.fullmatch(
+        r"(?:cu)?1\d[\d.]+", value.text
+    ):
         yield Hit(value.start, value.end, TOOLKIT, "CUDA version", Handling.NONE, note="Only its uses matter.")
     elif key == "uses" and re.search(r"cuda", value.text.partition("@")[0], re.I):
         yield Hit(value.start, value.end, TOOLKIT, value.text.partition("@")[0])
