@@ -1,10 +1,10 @@
 """The CUDA-only distributions that xpuify stands in for, and exactly which of their names it covers."""
 
 import functools
-import tomllib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
+
+from xpuify.catalog import load
 
 
 class Substitute(NamedTuple):
@@ -24,7 +24,6 @@ class Substitute(NamedTuple):
 @functools.cache
 def substitutes() -> dict[str, Substitute]:
     """By normalised distribution name. A module that is published under several names has an entry for each."""
-    table = tomllib.loads((Path(__file__).parent / "data" / "substitutes.toml").read_text(encoding="utf-8"))
     return {
         name: Substitute(
             name=name,
@@ -34,7 +33,7 @@ def substitutes() -> dict[str, Substitute]:
             keeps=tuple(entry.get("keeps", ())),
             build_environment=entry.get("build-environment", {}),
         )
-        for first_name, entry in table.items()
+        for first_name, entry in load("substitutes").items()
         for name in (first_name, *entry.get("aliases", ()))
     }
 

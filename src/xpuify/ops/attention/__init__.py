@@ -1,0 +1,48 @@
+"""Scaled dot-product attention, with everything that flash-attn and xformers add to it."""
+
+import torch
+
+from xpuify.ops import kernels
+from xpuify.ops.attention import blockwise, sdpa
+from xpuify.ops.attention.contract import Attention, allocate, check, draw_seed, reference
+from xpuify.ops.autograd import Differentiation, Outputs
+from xpuify.ops.dispatch import Operation, compiles_triton
+
+__all__ = ["ATTENTION", "Attention", "attention"]
+
+
+def attention(a: Attention) -> Outputs:
+    """Under autocast, q, k and v are first cast as `scaled_dot_product_attention` would cast them."""
+    device_type = a.q.device.type
+    if torch.is_autocast_enabled(device_type) and a.q.dtype != torch.float64:
+        dtype = torch.get_autocast_dtype(device_type)
+        bias = None if a.bias is None else a.bias.to(dtype)
+        a = Attention(a.q.to(dtype), a.k.to(dtype), a.v.to(dtype), bias, *a[4:])
+    check(a)
+    if a.dropout and a.seed is None:
+        a = a._replace(seed=draw_seed(a.q.device))
+    return ATTENTION(a)
+
+
+def _suits_triton(a: Attention) -> bool:
+    learns_bias = a.bias is not None and a.bias.requires_grad and torch.is_grad_enabled()
+    return (
+        kernels.accepts(a.q, a.k, a.v)
+        and a.sequences() > 0
+        and max(a.q.shape[3], a.v.shape[3]) <= 256
+        and not learns_bias
+    )
+
+
+ATTENTION = Operation("attention", reference, Differentiation("attention", Attention, allocate, keeps_outputs=True))
+ATTENTION.register(
+    "blockwise", blockwise.forward, backward=blockwise.backward, caveat="plain torch, a block of queries at a time"
+)
+ATTENTION.register(
+    "triton",
+    kernels.lazy("attention", "forward"),
+    backward=kernels.lazy("attention", "backward"),
+    when=_suits_triton,
+    devices=compiles_triton,
+)
+ATTENTION.register("sdpa", sdpa.run, when=sdpa.accepts)

@@ -1,0 +1,72 @@
+"""Attention by torch's own fused kernels, wherever they keep the contract and torch would really choose one."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.attention import SDPBackend
+from torch.nn.functional import scaled_dot_product_attention
+
+from xpuify.ops.attention.contract import Attention
+from xpuify.ops.autograd import Outputs
+from xpuify.ops.dispatch import constant_while_tracing
+
+# MATH needs memory quadratic in length, and on XPU so does EFFICIENT_ATTENTION, which is math underneath.
+FUSED = {int(kind) for kind in (SDPBackend.FLASH_ATTENTION, SDPBackend.OVERRIDEABLE, SDPBackend.CUDNN_ATTENTION)}
+
+
+def accepts(a: Attention) -> bool:
+    if a.with_lse or a.softcap > 0 or a.alibi is not None or not a.is_dense() or not (a.q.numel() and a.k.numel()):
+        return False
+    queries, keys = a.q.shape[1], a.k.shape[1]
+    if 0 <= a.left < (queries if a.top_left else keys) - 1:
+        return False
+    # SDPA's causal mask aligns to the top left, and does not combine with a bias.
+    if _limits_right(a) and not (a.right == 0 and (a.top_left or queries == keys) and a.bias is None):
+        return False
+    if a.bias is not None and a.bias.dtype != a.q.dtype:
+        return False
+    if torch.compiler.is_compiling():
+        learning = torch.is_grad_enabled() and any(t.requires_grad for t in a[:3])
+        plain = a.bias is None and not a.dropout and a.q.shape[3] == a.v.shape[3]
+        shape = [int(a.q.shape[3]), bool(queries == keys), bool(_limits_right(a)), bool(a.q.shape[2] > a.k.shape[2])]
+        return plain and _fused_for_a_sample(a.q.device, a.q.dtype, learning, *shape)
+    return _fused(a)
+
+
+def run(a: Attention) -> Outputs:
+    if torch.compiler.is_compiling():  # Laid out as the sample was.
+        a = Attention(a.q.contiguous(), a.k.contiguous(), a.v.contiguous(), *a[3:])
+    tensors, options = _call(a)
+    return (scaled_dot_product_attention(*tensors, **options).transpose(1, 2).contiguous(),)
+
+
+def _limits_right(a: Attention) -> bool:
+    return 0 <= a.right < (a.k if a.top_left else a.q).shape[1] - 1
+
+
+def _call(a: Attention) -> tuple[tuple[Tensor, Tensor, Tensor], dict[str, Any]]:
+    options = {
+        "attn_mask": a.bias,
+        "dropout_p": a.dropout,
+        "is_causal": bool(_limits_right(a)),
+        "scale": a.scale,
+        "enable_gqa": bool(a.q.shape[2] != a.k.shape[2]),
+    }
+    return (a.q.transpose(1, 2), a.k.transpose(1, 2), a.v.transpose(1, 2)), options
+
+
+def _fused(a: Attention) -> bool:
+    tensors, options = _call(a)
+    choice = torch._fused_sdp_choice(*tensors, **options)
+    return choice in FUSED or (choice == int(SDPBackend.EFFICIENT_ATTENTION) and a.q.device.type == "cuda")
+
+
+@constant_while_tracing
+def _fused_for_a_sample(
+    device: torch.device, dtype: torch.dtype, learning: bool, size: int, square: bool, causal: bool, grouped: bool
+) -> bool:
+    """The question cannot be traced, so it is asked once, about small tensors of the same kind."""
+    q = torch.empty(2, 16, 2, size, device=device, dtype=dtype, requires_grad=learning)
+    k = torch.empty(2, 16 if square else 32, 1 if grouped else 2, size, device=device, dtype=dtype)
+    return _fused(Attention(q, k, k, right=0 if causal else -1, top_left=True))

@@ -1,0 +1,166 @@
+"""The one dispatcher. An operation is a named tuple of arguments, a reference, and implementations in order of merit.
+
+from xpuify.ops.attention import ATTENTION
+
+ATTENTION.register("mine", my_attention, when=lambda a: a.q.device.type == "xpu" and a.bias is None)
+"""
+
+import contextlib
+import importlib.util
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import torch
+from torch import Tensor
+
+from xpuify import rehearsal
+from xpuify.ops.autograd import Backward, Differentiation, Outputs
+from xpuify.ops.errors import ContractError, UnsupportedError
+from xpuify.ops.listeners import LISTENERS, Call, announce
+
+Arguments = TypeVar("Arguments", bound=tuple[Any, ...])
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Implementation(NamedTuple):
+    name: str
+    run: Callable[[Any], Outputs]
+    backward: Backward | None
+    when: Callable[[Any], bool]
+    devices: Callable[[torch.device], bool]
+    caveat: str
+
+
+class Operation(Generic[Arguments]):
+    """Calling it runs the first implementation that accepts the arguments, outside autocast."""
+
+    def __init__(
+        self, name: str, reference: Callable[[Arguments], Outputs], differentiation: Differentiation | None = None
+    ) -> None:
+        self.name = name
+        self.implementations: list[Implementation] = []
+        self._reference = reference
+        self._differentiation = differentiation
+        self._forced: str | None = None
+
+    def register(
+        self,
+        name: str,
+        run: Callable[[Arguments], Outputs],
+        *,
+        backward: Backward | None = None,
+        when: Callable[[Arguments], bool] = lambda arguments: True,
+        devices: Callable[[torch.device], bool] = lambda device: True,
+        caveat: str = "",
+    ) -> None:
+        """Add an implementation, ahead of all earlier ones.
+
+        `when` says which arguments it computes correctly, and `devices` where it is worth choosing. Either autograd
+        can follow `run`, or `backward` gives the gradients; `torch.compile` then treats both as opaque.
+        """
+        if backward is not None:
+            if self._differentiation is None:
+                raise UnsupportedError(f"{self.name} takes no `backward`; wrap {name} in a torch.autograd.Function")
+            run = self._differentiation.join(name, run, backward)
+        others = [other for other in self.implementations if other.name != name]
+        self.implementations = [Implementation(name, run, backward, when, devices, caveat), *others]
+
+    @contextlib.contextmanager
+    def using(self, name: str) -> Iterator[None]:
+        """Use this implementation on any device, in all threads, and raise where it declines the arguments."""
+        before, self._forced = self._forced, name
+        try:
+            yield
+        finally:
+            self._forced = before
+
+    def __call__(self, arguments: Arguments) -> Outputs:
+        chosen = self._choose(arguments, self.implementations)
+        device_type = arguments[0].device.type
+        if torch.is_autocast_enabled(device_type):
+            with torch.autocast(device_type, enabled=False):
+                outputs = chosen.run(arguments)
+        else:
+            outputs = chosen.run(arguments)
+        if torch.compiler.is_compiling():
+            _announce_while_tracing(self.name, chosen.name, chosen.caveat)
+        elif LISTENERS:
+            reference = None if getattr(arguments, "dropout", 0) else self.reference
+            announce(Call(self.name, chosen.name, chosen.caveat, arguments, outputs, reference))
+        return outputs
+
+    def gradients(
+        self, arguments: Arguments, outputs: Sequence[Tensor], gradient: Tensor, wanted: Collection[str]
+    ) -> dict[str, Tensor]:
+        """The backward pass alone, for callers that have an autograd function of their own."""
+        chosen = self._choose(arguments, [each for each in self.implementations if each.backward])
+        assert chosen.backward is not None
+        with torch.no_grad(), torch.autocast(gradient.device.type, enabled=False):
+            return chosen.backward(arguments, outputs, gradient, wanted)
+
+    def reference(self, arguments: Arguments) -> Outputs:
+        """The plain statement of the operation, in float64 on the CPU. Autograd can follow it."""
+        return self._reference(type(arguments)(*map(_exact, arguments)))
+
+    def _choose(self, arguments: Arguments, candidates: Sequence[Implementation]) -> Implementation:
+        device = arguments[0].device
+        for each in candidates:
+            if (each.name == self._forced if self._forced else each.devices(device)) and each.when(arguments):
+                return each
+        known = ", ".join(each.name for each in candidates)
+        raise UnsupportedError(f"{self.name}: {self._forced!r} cannot take these arguments; there are {known}")
+
+
+def constant_while_tracing(function: Function) -> Function:
+    """Marks `function` as `torch.compiler.assume_constant_result` does, without the seconds its imports take."""
+    function._dynamo_marked_constant = True  # type: ignore[attr-defined]
+    return function
+
+
+@constant_while_tracing
+def _announce_while_tracing(operation: str, implementation: str, caveat: str) -> None:
+    announce(Call(operation, implementation, caveat))
+
+
+def _exact(value: object) -> object:
+    if not isinstance(value, Tensor):
+        return value
+    value = value.cpu()
+    return value.cdouble() if value.is_complex() else value.double() if value.is_floating_point() else value
+
+
+@constant_while_tracing
+def compiles_triton(device: torch.device) -> bool:
+    """Whether Triton compiles for this device. Its interpreter does not count: plain torch is far faster."""
+    return device.type != "cpu" and device.type == _triton_backend()
+
+
+@cache
+def _triton_backend() -> str | None:
+    if rehearsal.setup() or importlib.util.find_spec("triton") is None:
+        return None
+    import triton
+
+    if triton.knobs.runtime.interpret:
+        return None
+    try:
+        return str(triton.runtime.driver.active.get_current_target().backend)
+    except RuntimeError:  # This build of Triton has no driver for the machine.
+        return None
+
+
+def expect_shape(name: str, tensor: Tensor | None, *shape: int) -> None:
+    if tensor is not None and tensor.shape != shape:
+        raise ContractError(f"`{name}` must have shape {shape}, not {tuple(tensor.shape)}")
+
+
+def expect_one_device(first: Tensor, *others: Tensor | None) -> None:
+    device = first.device
+    for other in others:
+        if other is not None and other.device != device:
+            raise ContractError(f"all tensors must be on one device, but one is on {device} and one on {other.device}")
+
+
+def accumulator(dtype: torch.dtype) -> torch.dtype:
+    return torch.promote_types(dtype, torch.float32)

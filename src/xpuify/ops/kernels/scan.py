@@ -1,0 +1,335 @@
+"""The selective scan in Triton.
+
+A program owns a few channels and all their states, and walks through time in tiles of (steps, channels, states).
+The steps of a tile stay within a thread, so the recurrence needs no exchange between threads. When batch and
+channels are too few to fill the device, time is cut into segments: a first pass summarises each from a zero state,
+and the second begins by folding the summaries before (or, going backward, after) its own.
+
+The backward pass needs only the inputs. Its first pass leaves the state before each tile in scratch memory.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import torch
+import triton
+import triton.language as tl
+from torch import Tensor
+
+from xpuify.ops.kernels import tiles
+from xpuify.ops.kernels.common import (
+    LN_2,
+    LOG2_E,
+    address,
+    ceil_div,
+    dense,
+    launch,
+    pick,
+    power_of_two,
+    processors,
+    sigmoid,
+    view,
+)
+from xpuify.ops.selective_scan import Scan, allocate
+
+
+@triton.jit
+def _locate(sizes, CHANNELS: tl.constexpr):
+    """This program's batch, group, channels (and which of them exist), segment and span of time."""
+    channels, groups, time, segments, segment_length = sizes
+    per_group = channels // groups
+    blocks = tl.cdiv(per_group, CHANNELS)
+    program = tl.program_id(0)
+    within_group = program % blocks * CHANNELS + tl.arange(0, CHANNELS)
+    group = (program // blocks % groups).to(tl.int64)
+    segment = program // blocks // groups % segments
+    batch = (program // blocks // groups // segments).to(tl.int64)
+    begin = segment * segment_length
+    end = tl.minimum(begin + segment_length, time)
+    return batch, group, group * per_group + within_group, within_group < per_group, segment, begin, end
+
+
+@triton.jit
+def _state_offsets(channel, exists, N: tl.constexpr, STATES: tl.constexpr):
+    state = tl.arange(0, STATES)[None, None, :]
+    return channel[None, :, None] * N + state, exists[None, :, None] & (state < N)
+
+
+@triton.jit
+def _load(view, batch, channel, t, mask):
+    return tl.load(address(view, batch, channel[None, :], t[:, None]), mask, other=0.0).to(tl.float32)
+
+
+@triton.jit
+def _load_map(view, batch, group, t, end, N: tl.constexpr, STATES: tl.constexpr):
+    """B or C, as (steps, 1, states)."""
+    state = tl.arange(0, STATES).to(tl.int64)[None, :]
+    pointers = address(view, batch, group, state) + t[:, None] * view[4]
+    return tl.load(pointers, (t[:, None] < end) & (state < N), other=0.0).to(tl.float32)[:, None, :]
+
+
+@triton.jit
+def _per_channel(vector, channel, exists):
+    if vector is None:
+        value = tl.zeros((1, channel.shape[0]), tl.float32)
+    else:
+        value = tl.load(vector + channel, exists, other=0.0).to(tl.float32)[None, :]
+    return value
+
+
+@triton.jit
+def _step_size(raw, x, mask, SOFTPLUS: tl.constexpr):
+    """Zero past the end, which leaves the state as it is."""
+    if SOFTPLUS:
+        # log(1 + small) = 2 atanh(ratio), whose series is quick, and keeps the digits that 1 + small would lose.
+        small = tl.exp2(tl.abs(raw) * -LOG2_E)
+        ratio = small / (2.0 + small)
+        square = ratio * ratio
+        series = 2 / 3 + square * (2 / 5 + square * (2 / 7 + square * (2 / 9 + square * (2 / 11))))
+        raw = tl.maximum(raw, 0.0) + ratio * (2.0 + square * series)
+    # x is zero there. Depending on two loads stops Triton from redoing all this in each thread that shares a channel.
+    return tl.where(mask, raw, x)
+
+
+@triton.jit
+def _recur(decay, drive, state, STEPS: tl.constexpr):
+    """The state after each step of a tile, and after its last."""
+    step = tl.arange(0, STEPS)[:, None, None]
+    states = drive
+    for i in tl.static_range(STEPS):
+        state = pick(decay, step == i, 0, True) * state + pick(drive, step == i, 0, True)
+        states = tl.where(step == i, state, states)
+    return states, state
+
+
+@triton.jit
+def _recur_backward(decay, source, carried, STEPS: tl.constexpr):
+    """The gradient of each state of a tile, and what passes on to the tile before."""
+    step = tl.arange(0, STEPS)[:, None, None]
+    adjoints = source
+    for i in tl.static_range(STEPS - 1, -1, -1):
+        carried += pick(source, step == i, 0, True)
+        adjoints = tl.where(step == i, carried, adjoints)
+        carried *= pick(decay, step == i, 0, True)
+    return adjoints, carried
+
+
+@triton.jit
+def _fold(summaries, first, count, direction: tl.constexpr, which: tl.constexpr, plane, offsets, mask):
+    """Chain `count` summaries. Each is three planes: its decay, its last state, and its first adjoint."""
+    total = tl.zeros(offsets.shape, tl.float32)
+    for i in range(count):
+        summary = summaries + (first + direction * i) * 3 * plane + offsets
+        total = tl.load(summary, mask, other=0.0) * total + tl.load(summary + which * plane, mask, other=0.0)
+    return total
+
+
+@triton.jit
+def _summarise(
+    u, delta, A, B, delta_bias, sizes, summaries, C, z, dout, checkpoints, elapsed_times,
+    SOFTPLUS: tl.constexpr, N: tl.constexpr, STATES: tl.constexpr, CHANNELS: tl.constexpr, STEPS: tl.constexpr,
+):  # fmt: skip
+    batch, group, channel, exists, segment, begin, end = _locate(sizes, CHANNELS)
+    channels, _, time, segments, _ = sizes
+    offsets, state_mask = _state_offsets(channel, exists, N, STATES)
+    rate = tl.load(A + offsets, state_mask, other=0.0) * LOG2_E
+    bias = _per_channel(delta_bias, channel, exists)
+    step = tl.arange(0, STEPS)[:, None, None]
+    state = tl.zeros_like(rate)
+    adjoint = tl.zeros_like(rate)
+    decayed = tl.zeros_like(rate) + 1.0
+    elapsed = tl.zeros((CHANNELS,), tl.float32)
+    for first in range(begin, end, STEPS):
+        t = (tl.multiple_of(first, STEPS) + tl.arange(0, STEPS)).to(tl.int64)
+        mask = (t[:, None] < time) & exists[None, :]
+        tile = batch * tl.cdiv(time, STEPS) + first // STEPS
+        if checkpoints is not None:
+            tl.store(checkpoints + tile * channels * N + offsets, state, state_mask)
+        if elapsed_times is not None:
+            tl.store(elapsed_times + tile * channels + channel, elapsed, exists)
+        x = _load(u, batch, channel, t, mask)
+        dt = _step_size(_load(delta, batch, channel, t, mask) + bias, x, mask, SOFTPLUS)
+        drive = (dt * x)[:, :, None] * _load_map(B, batch, group, t, time, N, STATES)
+        decay = tl.exp2(dt[:, :, None] * rate)
+        state = _recur(decay, drive, state, STEPS)[1]
+        elapsed += tl.sum(dt, 0)
+        if dout is not None:
+            dy = _load(dout, batch, channel, t, mask)
+            if z is not None:
+                gate = _load(z, batch, channel, t, mask)
+                dy *= gate * sigmoid(gate)
+            source = dy[:, :, None] * _load_map(C, batch, group, t, time, N, STATES)
+            for i in tl.static_range(STEPS):
+                decayed *= pick(decay, step == i, 0, True)
+                adjoint += decayed * pick(source, step == i, 0, True)
+    if summaries is not None:
+        summary = summaries + (batch * segments + segment) * 3 * channels * N + offsets
+        tl.store(summary, tl.exp2(elapsed[None, :, None] * rate), state_mask)
+        tl.store(summary + channels * N, state, state_mask)
+        if dout is not None:
+            tl.store(summary + 2 * channels * N, adjoint, state_mask)
+
+
+@triton.jit
+def _forward(
+    u, delta, A, B, delta_bias, sizes, summaries, C, z, D, out, last_state,
+    SOFTPLUS: tl.constexpr, N: tl.constexpr, STATES: tl.constexpr, CHANNELS: tl.constexpr, STEPS: tl.constexpr,
+):  # fmt: skip
+    batch, group, channel, exists, segment, begin, end = _locate(sizes, CHANNELS)
+    channels, _, time, segments, _ = sizes
+    offsets, state_mask = _state_offsets(channel, exists, N, STATES)
+    rate = tl.load(A + offsets, state_mask, other=0.0) * LOG2_E
+    bias = _per_channel(delta_bias, channel, exists)
+    skip = _per_channel(D, channel, exists)
+    state = tl.zeros_like(rate)
+    if summaries is not None:
+        state = _fold(summaries, batch * segments, segment, 1, 1, channels * N, offsets, state_mask)
+    for first in range(begin, end, STEPS):
+        t = (tl.multiple_of(first, STEPS) + tl.arange(0, STEPS)).to(tl.int64)
+        mask = (t[:, None] < time) & exists[None, :]
+        x = _load(u, batch, channel, t, mask)
+        raw = _load(delta, batch, channel, t, mask) + bias
+        input_map = _load_map(B, batch, group, t, time, N, STATES)
+        output_map = _load_map(C, batch, group, t, time, N, STATES)
+        if z is not None:
+            gate = _load(z, batch, channel, t, mask)
+        dt = _step_size(raw, x, mask, SOFTPLUS)
+        states, state = _recur(tl.exp2(dt[:, :, None] * rate), (dt * x)[:, :, None] * input_map, state, STEPS)
+        y = skip * x + tl.sum(states * output_map, 2)
+        if z is not None:
+            y = gate * sigmoid(gate) * y
+        tl.store(address(out, batch, channel[None, :], t[:, None]), y, mask)
+    if end == time:
+        tl.store(last_state + batch * channels * N + offsets, state, state_mask)
+
+
+@triton.jit
+def _backward(
+    u, delta, A, B, delta_bias, sizes, summaries, C, z, dout, checkpoints, elapsed_times, D,
+    du, ddelta, dz, dmaps, dparameters,
+    SOFTPLUS: tl.constexpr, N: tl.constexpr, STATES: tl.constexpr, CHANNELS: tl.constexpr, STEPS: tl.constexpr,
+):  # fmt: skip
+    batch, group, channel, exists, segment, begin, end = _locate(sizes, CHANNELS)
+    channels, groups, time, segments, _ = sizes
+    offsets, state_mask = _state_offsets(channel, exists, N, STATES)
+    rate = tl.load(A + offsets, state_mask, other=0.0) * LOG2_E
+    bias = _per_channel(delta_bias, channel, exists)
+    skip = _per_channel(D, channel, exists)
+    carried = tl.zeros_like(rate)
+    if summaries is not None:
+        entering = _fold(summaries, batch * segments, segment, 1, 1, channels * N, offsets, state_mask)
+        later = segments - 1 - segment
+        carried = _fold(summaries, (batch + 1) * segments - 1, later, -1, 2, channels * N, offsets, state_mask)
+    dA = tl.zeros_like(rate)
+    dskip = tl.zeros((CHANNELS,), tl.float32)
+    dbias = tl.zeros((CHANNELS,), tl.float32)
+    last_tile = tl.cdiv(end, STEPS) - 1
+    for back in range(tl.cdiv(end - begin, STEPS)):
+        t = ((last_tile - back) * STEPS + tl.arange(0, STEPS)).to(tl.int64)
+        mask = (t[:, None] < time) & exists[None, :]
+        tile = batch * tl.cdiv(time, STEPS) + last_tile - back
+        state = tl.load(checkpoints + tile * channels * N + offsets, state_mask, other=0.0)
+        x = _load(u, batch, channel, t, mask)
+        raw = _load(delta, batch, channel, t, mask) + bias
+        dy = _load(dout, batch, channel, t, mask)
+        input_map = _load_map(B, batch, group, t, time, N, STATES)
+        output_map = _load_map(C, batch, group, t, time, N, STATES)
+        if z is not None:
+            gate = _load(z, batch, channel, t, mask)
+            opening = sigmoid(gate)
+            dgate = dy * opening * (1.0 + gate * (1.0 - opening))
+            dy *= gate * opening
+        if summaries is not None:
+            elapsed = tl.load(elapsed_times + tile * channels + channel, exists, other=0.0)
+            state += tl.exp2(elapsed[None, :, None] * rate) * entering
+        dt = _step_size(raw, x, mask, SOFTPLUS)
+        decay = tl.exp2(dt[:, :, None] * rate)
+        dt_x = (dt * x)[:, :, None]
+        states = _recur(decay, dt_x * input_map, state, STEPS)[0]
+        if z is not None:
+            y = skip * x + tl.sum(states * output_map, 2)
+            tl.store(address(dz, batch, channel[None, :], t[:, None]), dgate * y, mask)
+
+        n = tl.arange(0, STATES)[None, :]
+        map_mask = (t[:, None] < time) & (n < N)
+        dmap = dmaps + ((batch * groups + group) * time + t[:, None]) * 2 * N + n
+        tl.atomic_add(dmap + N, tl.sum(states * dy[:, :, None], 1), map_mask, sem="relaxed")
+        adjoints, carried = _recur_backward(decay, dy[:, :, None] * output_map, carried, STEPS)
+        dlog_decay = adjoints * (states - dt_x * input_map)
+        dA += tl.sum(dlog_decay * dt[:, :, None], 0, keep_dims=True)
+        ddt = tl.sum(dlog_decay * rate, 2)
+        ddrive = tl.sum(adjoints * input_map, 2)
+        tl.atomic_add(dmap, tl.sum(adjoints * dt_x, 1), map_mask, sem="relaxed")
+
+        ddt = x * ddrive + ddt * LN_2
+        if SOFTPLUS:
+            ddt = sigmoid(raw) * ddt
+        tl.store(address(du, batch, channel[None, :], t[:, None]), skip * dy + dt * ddrive, mask)
+        tl.store(address(ddelta, batch, channel[None, :], t[:, None]), ddt, mask)
+        dskip += tl.sum(dy * x, 0)
+        dbias += tl.sum(tl.where(mask, ddt, 0.0), 0)
+    tl.atomic_add(dparameters + offsets, dA, state_mask, sem="relaxed")
+    tl.atomic_add(dparameters + channels * N + channel, dskip, exists, sem="relaxed")
+    tl.atomic_add(dparameters + channels * (N + 1) + channel, dbias, exists, sem="relaxed")
+
+
+class _Plan(NamedTuple):
+    programs: int
+    inputs: tuple[Any, ...]  # What every kernel starts with, ending in the summaries.
+    constants: dict[str, Any]
+
+
+def _plan(scan: Scan, tile: tiles.ScanTile) -> _Plan:
+    batch, channels, time = scan.u.shape
+    _, groups, states, _ = scan.B.shape
+    padded_states = power_of_two(states)
+    per_program = min(max(tile.states // padded_states, 1), power_of_two(channels // groups), 32)
+    programs = batch * groups * ceil_div(channels // groups, per_program)
+    room = tile.programs_per_processor * processors(scan.u.device) // programs
+    segments = min(room, time // tile.shortest_segment, 64)
+    if segments < tile.fewest_segments:
+        segments = 1
+    segment_length = ceil_div(time, segments * 16) * 16
+    segments = ceil_div(time, segment_length)
+    A = scan.A.float().contiguous()
+    summaries = A.new_empty((batch, segments, 3, channels, states)) if segments > 1 else None
+    sizes = channels, groups, time, segments, segment_length
+    inputs = view(scan.u), view(scan.delta), A, view(scan.B), dense(scan.delta_bias), sizes, summaries
+    constants = {"N": states, "STATES": padded_states, "CHANNELS": per_program, "STEPS": tile.steps}
+    return _Plan(programs * segments, inputs, constants | {"SOFTPLUS": scan.softplus, "num_warps": tile.warps})
+
+
+def forward(scan: Scan) -> tuple[Tensor, Tensor]:
+    device = scan.u.device
+    programs, inputs, constants = _plan(scan, tiles.of(device).scan_forward)
+    out, last_state = allocate(scan)
+    if inputs[-1] is not None:
+        launch(_summarise, programs, device, *inputs, None, None, None, None, None, **constants)
+    rest = view(scan.C), view(scan.z), dense(scan.D), view(out), last_state
+    launch(_forward, programs, device, *inputs, *rest, **constants)
+    return out, last_state
+
+
+def backward(scan: Scan, _: Sequence[Tensor], gradient: Tensor, wanted: Collection[str]) -> dict[str, Tensor]:
+    device = scan.u.device
+    programs, inputs, constants = _plan(scan, tiles.of(device).scan_backward)
+    batch, groups, states, time = scan.B.shape
+    channels, segmented = len(scan.A), inputs[-1] is not None
+    floats = {"dtype": torch.float32, "device": device}
+    tile_count = ceil_div(time, constants["STEPS"])
+    checkpoints = torch.empty((batch, tile_count, channels, states), **floats)
+    scratch = checkpoints, torch.empty((batch, tile_count, channels), **floats) if segmented else None
+    sources = view(scan.C), view(scan.z), view(gradient)
+    launch(_summarise, programs, device, *inputs, *(sources if segmented else (None,) * 3), *scratch, **constants)
+
+    du, ddelta = torch.empty_like(scan.u), torch.empty_like(scan.delta)
+    dz = None if scan.z is None else torch.empty_like(scan.z)
+    dmaps = torch.zeros((batch, groups, time, 2, states), **floats)
+    dparameters = torch.zeros(channels * (states + 2), **floats)
+    results = view(du), view(ddelta), view(dz), dmaps, dparameters
+    launch(_backward, programs, device, *inputs, *sources, *scratch, dense(scan.D), *results, **constants)
+
+    dB, dC = dmaps.permute(3, 0, 1, 4, 2).to(scan.B.dtype, memory_format=torch.contiguous_format)
+    dA, dD, dbias = dparameters.split_with_sizes((channels * states, channels, channels))
+    gradients = dict(zip(Scan._fields, (du, ddelta, dA.view(-1, states), dB, dC, dD, dz, dbias), strict=False))
+    return {name: gradients[name].to(getattr(scan, name).dtype) for name in wanted}
