@@ -85,6 +85,8 @@ FINDINGS = [
     ("docker pull vllm/vllm-openai:v0.6.3", ["serving-image manual vllm/vllm-openai:v0.6.3"]),
     ("docker run --gpus $GPUS app", ["container-gpus manual --gpus $GPUS"]),
     ("pip install ./vendor/simple-knn", ["requirement-cuda-only build ./vendor/simple-knn"]),
+    ("pip install --resume-retries 9 triton", ["requirement-superfluous manual triton"]),
+    ("gpu_name=$(nvidia-smi -L)", ["nvidia-program manual nvidia-smi"]),
     ("pip install triton", ["requirement-superfluous manual triton"]),
     ("pip install flash_attn-2.7-cp311.whl", ["requirement-cuda-only manual flash_attn-2.7-cp311.whl"]),
     ("git clone https://github.com/NVIDIA/apex", ["requirement-cuda-only manual https://github.com/NVIDIA/apex"]),

@@ -1,16 +1,18 @@
 """Commands that install packages."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 
 from xpuify.scan.dependencies import declared, system
-from xpuify.scan.facts import Fact
-from xpuify.scan.parsing.words import Command, names
+from xpuify.scan.facts import Edit, Fact
+from xpuify.scan.parsing.words import Command, Word, names
 
 _TAKES_VALUE = names("""
     -r --requirement -c --constraint --channel -i --index-url --extra-index-url --index -f --find-links -t --target
     -n --name -p --prefix --python --group --extra --file --no-binary --only-binary --trusted-host --source
     --no-build-isolation-package --exclude -C --config-settings --torch-backend -o
 """)
+_ENDS_OPTION = re.compile(r"[^-].*|.*=.*|-[Uqyve]+|--(?:no-.*|upgrade|user|pre|system|yes|quiet|force-reinstall)")
 
 
 def _operands(command: Command) -> list[int]:
@@ -23,21 +25,22 @@ def _operands(command: Command) -> list[int]:
     ]
 
 
+def _removals(command: Command, goes: Callable[[Word], bool]) -> Iterator[tuple[Word, Edit | None]]:
+    """Each package, and the edit that removes it. An installer left with no package fails, so one must surely stay."""
+    words, operands = command.words, _operands(command)
+    certain = [index for index in operands if _ENDS_OPTION.fullmatch(words[index - 1].text)]
+    one_stays = command.named("-r", "--requirement") or any(not goes(words[index]) for index in certain)
+    return ((words[index], command.removing(index, index) if one_stays else None) for index in operands)
+
+
 def pip(command: Command) -> Iterator[Fact]:
     """A script's installs are not the project's requirements, so their group is the script."""
-    operands = _operands(command)
-    others_remain = any(not declared.is_superfluous(command.words[index]) for index in operands)
-    for index in operands:
-        removal = command.removing(index, index) if others_remain else None
-        yield from declared.requirement(command.source, command.words[index], str(command.source.path), removal)
+    for word, removal in _removals(command, declared.is_superfluous):
+        yield from declared.requirement(command.source, word, str(command.source.path), removal)
 
 
 def conda(command: Command) -> Iterator[Fact]:
-    operands = _operands(command)
-    words = [command.words[index] for index in operands]
-    others_remain = any(not system.is_nvidia(word) and not declared.is_superfluous(word) for word in words)
-    for index, word in zip(operands, words, strict=True):
-        removal = command.removing(index, index) if others_remain else None
+    for word, removal in _removals(command, system.is_needless):
         yield from system.conda_package(word, str(command.source.path), removal)
     for option in command.options:
         if option.name in ("-c", "--channel") and option.value:
@@ -51,10 +54,8 @@ def apt(command: Command) -> Iterator[Fact]:
 
 
 def dnf(command: Command) -> Iterator[Fact]:
-    operands = _operands(command)
-    others_remain = any(not system.is_nvidia(command.words[index]) for index in operands)
-    for index in operands:
-        yield from system.package(command.words[index], command.removing(index, index) if others_remain else None)
+    for word, removal in _removals(command, system.is_needless):
+        yield from system.package(word, removal)
 
 
 def clone(command: Command) -> Iterator[Fact]:

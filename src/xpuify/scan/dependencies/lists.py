@@ -76,5 +76,5 @@ def read_conda(source: Source) -> Iterator[Fact]:
 def _removing(source: Source, item: tree.Node) -> Edit | None:
     """An emptied block list would read as null, which conda rejects; so the first item stays if all might go."""
     assert item.parent
-    goes = (system.is_nvidia(each.word) or declared.is_superfluous(each.word) for each in item.parent.children)
+    goes = (system.is_needless(each.word) for each in item.parent.children)
     return None if item is item.parent.children[0] and all(goes) else tree.removing(source, item)

@@ -37,8 +37,9 @@ _TORCH_VARIANTS = ("pytorch-cuda", "pytorch-gpu")
 _FROM_PIP = f"Install torch with pip, from `{builds.XPU_INDEX}`."
 
 
-def is_nvidia(word: Word) -> bool:
-    return bool(_NVIDIA.match(word.text))
+def is_needless(word: Word) -> bool:
+    name = word.part(word.text.rfind("::") + 2) if "::" in word.text else word
+    return bool(_NVIDIA.match(name.text)) or declared.is_superfluous(name)
 
 
 def package(word: Word, removal: Edit | None) -> Iterator[Hit]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
-from xpuify.catalog.terms import Handling
 from xpuify.scan import providers
 from xpuify.scan.dependencies import builds, installs
 from xpuify.scan.facts import Fact, Hit
@@ -203,8 +202,6 @@ def _option(command: Command, index: int, reading: Reading) -> Iterator[Fact]:
         return
     elif flag.text == "--wrap":
         yield from reading.script(value)
-    elif flag.text == "--torch-backend" and re.fullmatch(r"cu\d+", value.text):
-        yield Hit(value.start, value.end, builds.CUDA_BUILD, flag.text, Handling.PORT, (value.becomes("xpu"),))
     elif flag.text in ("--env", "--export", "--build-arg", "--set"):
         for item in value.find(r"[A-Za-z_][\w.]*=.*?(?=,[A-Za-z_][\w.]*=|$)"):
             yield from settings.read(command.source, *pair) if (pair := item.assignment()) else ()

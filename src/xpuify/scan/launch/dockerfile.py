@@ -8,7 +8,7 @@ from xpuify.scan.dependencies.builds import pins_old_torch
 from xpuify.scan.facts import Fact, Hit
 from xpuify.scan.launch import commands, images, serving, settings, settle, toolkit, variables
 from xpuify.scan.launch.shell import Shell
-from xpuify.scan.parsing.words import Command, Word, blank, masked
+from xpuify.scan.parsing.words import Command, Word, blank, masked, without_templates
 from xpuify.scan.source import Source
 
 _INSTRUCTION = re.compile(r"^[ \t]*(?:ONBUILD[ \t]+)?(?P<verb>[A-Z]+)[ \t]+(?P<rest>(?:\\\r?\n|[^\n])*)", re.M | re.I)
@@ -56,7 +56,7 @@ def read_definition(source: Source) -> Iterator[Fact]:
 
 def _instructions(source: Source) -> Iterator[tuple[str, Word]]:
     """Docker lets comments and empty lines interrupt an instruction; here they become one long continuation."""
-    text = _CONTINUED.sub(lambda match: "\\\n".rjust(len(match[0])), masked(source.text))
+    text = _CONTINUED.sub(lambda match: "\\\n".rjust(len(match[0])), without_templates(masked(source.text)))
     text = re.sub(r"(?m)^[ \t]*#.*", blank, text)
     position = 0
     while match := _INSTRUCTION.search(text, position):

@@ -50,7 +50,7 @@ def setting(key: str, value: Word) -> Iterator[Hit]:
         _KEY.search(key)
         and not key.startswith("nvidia_com")
         and len(value.text) < 80
-        and not re.match(r"cuda(?::|$)", value.text)
+        and not re.match(r"cuda(?::|$)|\$\(|`", value.text)
     ):
         yield from _named_model(value)
 

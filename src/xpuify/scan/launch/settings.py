@@ -123,6 +123,8 @@ def _backend(key: str, value: Word) -> Hit | None:
             return rewritten(value, "xccl" if value.text.islower() else "XCCL")
         if pair := next(value.find(r"\bcuda:nccl\b"), None):
             return rewritten(pair, "xpu:xccl")
+    if key.endswith("torch_backend") and re.fullmatch(r"cu\d+", value.text):
+        return rewritten(value, "xpu")
     if key == "distributed_type" and value.text == "MULTI_GPU":
         return rewritten(value, "MULTI_XPU")
     if re.search("attn|attention", key) and re.fullmatch(r"flash_attention_\d", value.text):

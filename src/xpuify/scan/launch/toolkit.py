@@ -71,7 +71,9 @@ _MODULE = re.compile(r"(?:^|/)(cuda\w*|cudnn|nccl|nvhpc|nvidia|tensorrt)(?![a-z]
 _PATH = re.compile(
     r"/(?:usr/local|opt)/(?:cuda(?:-[\w.${}]+)?|nvidia)(?![\w-])|site-packages/nvidia/|NVIDIA GPU Computing Toolkit"
 )
-_DOWNLOAD = re.compile(r"https?://(?:developer\.download\.nvidia\.\w+|nvidia\.github\.io/(?:lib)?nvidia)\S*")
+_DOWNLOAD = re.compile(
+    r"https?://(?:developer\.download\.nvidia\.\w+|developer\.nvidia\.com/downloads|nvidia\.github\.io/(?:lib)?nvidia)\S*"
+)
 _SET_UP = re.compile(r"nvidia/gpu-operator|nvidia-device-plugin\.ya?ml|^(?:\./)?cuda[-_]\S+\.(?:deb|rpm|run)$")
 _BUILD_SWITCH = re.compile(r"(?<![\w-])-D(\w*(?:CUDA|CUBLAS|CUDNN)\w*)(?::\w+)?=(?!(?i:off|0|false|no)\b)\S+")
 _PYTHON = re.compile(r"^[^#\n]*?(\btorch\.(?:version\.cuda|(?:cuda|backends\.cudnn)\.\w+)|\.cuda(?=\())", re.M)
