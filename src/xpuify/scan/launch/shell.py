@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 
 import tree_sitter
 import tree_sitter_bash
@@ -20,7 +21,7 @@ MAX_BYTES = 2_000_000
 _MAX_NESTING = 4
 _PLACEHOLDER = re.compile(r"(?<!\$)\{[^{}\n]{0,200}\}|%(?:\(\w+\))?[sd]\b")
 _PROSE = re.compile(
-    r"[A-Z][a-z']+[.,:!]?|[a-z]+[.,:!?]|a|an|the|is|are|was|be|not|no|to|of|or|and|with|without|you|your|this|that|it"
+    r"[A-Z][a-z']+[.,:!]?|[a-z]+[.,:!?]|=|a|an|the|is|are|was|be|not|no|to|of|or|and|with|without|you|your|this|that|it"
     r"|has|have|must|should|cannot|can|will|requires?|required|failed|found|missing|returned|exited|from|when|but"
 )
 _ARGUMENTS = names("""
@@ -110,12 +111,14 @@ class _Script:
 
     def is_code(self) -> bool:
         """Prose parses as shell too. It gives itself away by its words, and code by how it starts."""
+        if self.code.text.lstrip().startswith("#!"):
+            return True
         found = False
         pending = [self.root]
         while pending:
             node = pending.pop()
             if node.type == "command" and (words := self._words(node)):
-                if not commands.is_message(words[0]) and any(map(_is_prose, words)):
+                if not commands.is_message(words[0]) and _is_prose(words):
                     return False
                 found |= commands.is_program(words[0]) or words[0].text.startswith(("-", "$", "./", "sglang.", "vllm."))
             elif node.type == "variable_assignment":
@@ -194,8 +197,11 @@ class _Script:
             yield from self.shell.inner(whole=False).read(body)
 
 
-def _is_prose(word: Word) -> bool:
-    return not word.quote and bool(_PROSE.fullmatch(word.text)) and word.text not in ("True", "False", "None")
+def _is_prose(words: list[Word]) -> bool:
+    """An option's value may be any word, as in `--mixed_precision no`."""
+    free = [words[0], *(word for before, word in pairwise(words) if not before.text.startswith("-"))]
+    free += words[1:2] if words[0].text.startswith("-") else []
+    return any(not word.quote and _PROSE.fullmatch(word.text) for word in free)
 
 
 def _is_output_used(command: tree_sitter.Node) -> bool:
