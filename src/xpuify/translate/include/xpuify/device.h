@@ -11,6 +11,7 @@
 #include "device/float_intrinsics.h"
 #include "device/integer_intrinsics.h"
 #include "device/memory.h"
+#include "device/ordered_atomics.h"
 #include "device/simd.h"
 #include "device/synchronization.h"
 #include "device/warp.h"

@@ -54,14 +54,14 @@ struct Format {
 
 // As on the device, a result out of range is clamped, and NaN gives 0, or the top bit alone in 64 bits.
 template <class Integer>
-static inline Integer to_integer(double x, Rounding rounding) {
+XPUIFY_ANYWHERE Integer to_integer(float x, Rounding rounding) {
   const Integer top_bit = Integer(1ull << (8 * sizeof(Integer) - 1));
   const Integer least = top_bit < 0 ? top_bit : 0, most = Integer(~least);
   if (x != x) return sizeof(Integer) == 8 ? top_bit : 0;
-  if (rounding == round_rn) x = __builtin_rint(x);
-  if (rounding == round_rd) x = __builtin_floor(x);
-  if (rounding == round_ru) x = __builtin_ceil(x);
-  return x <= double(least) ? least : x >= double(most) ? most : Integer(x);
+  if (rounding == round_rn) x = __builtin_rintf(x);
+  if (rounding == round_rd) x = __builtin_floorf(x);
+  if (rounding == round_ru) x = __builtin_ceilf(x);
+  return x <= float(least) ? least : x >= float(most) ? most : Integer(x);
 }
 
 }  // namespace __xpuify
