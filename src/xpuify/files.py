@@ -5,12 +5,14 @@ import shutil
 from pathlib import Path
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Replace `path` with `data` in one step, keeping its permissions."""
+def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
+    """Replace `path` with `data` in one step. Without a `mode`, it keeps its permissions."""
     draft = path.with_name(f".xpuify-{os.urandom(8).hex()}.tmp")
     try:
         with draft.open("xb") as file:
-            if path.exists():
+            if mode is not None:
+                draft.chmod(mode)
+            elif path.exists():
                 shutil.copymode(path, draft)
             file.write(data)
             file.flush()

@@ -1,1 +1,99 @@
 """Findings in; blockers, routes and a verdict out."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+
+from xpuify.assess import blockers, steps, verdict
+from xpuify.assess.graph import Graph, is_aside
+from xpuify.assess.model import Assessment, Blocker, Provider
+from xpuify.catalog.terms import Handling
+from xpuify.scan import providers
+from xpuify.scan.facts import EntryPoint, ProviderUse
+from xpuify.scan.findings import Finding, Inventory, Placed
+from xpuify.scan.project import Progress, scan
+from xpuify.scan.secrets import masked
+from xpuify.scan.target import opened
+
+
+def assess(
+    target: str = ".",
+    *,
+    environment: str | None = None,
+    progress: Progress | None = None,
+    announce: Callable[[str], None] = lambda message: None,
+) -> Assessment:
+    """Assess a folder, file, archive or git URL. `environment` is an interpreter whose packages are followed too."""
+    with opened(str(target), announce) as place:
+        inventory = scan(place, progress=progress)
+    files_read, versions = len(inventory.files), dict[str, str]()
+    graph = Graph(inventory)
+    if environment:
+        versions = _add_environment(inventory, environment)
+        graph = Graph(replace(inventory, entry_points=tuple(graph.entry_points)))
+
+    found = blockers.find(inventory, graph, versions)
+    findings = _routed(inventory.findings, found)
+    swaps = _providers(inventory)
+    result, decided_by = verdict.decide(findings, found, swaps, inventory.skipped)
+    repo_class, mixed = verdict.classify(findings, swaps)
+    is_on_disk = place.label == str(place.only or place.root)
+    folder = str(target) if is_on_disk else steps.UNPACKED
+    script = "." if place.only and place.only.suffix == ".py" else _script(inventory, graph)
+    return Assessment(
+        path=place.label,
+        revision=place.revision,
+        verdict=result,
+        decided_by=decided_by,
+        repo_class=repo_class,
+        mixed=mixed,
+        files_read=files_read,
+        findings=findings,
+        blockers=found,
+        providers=swaps,
+        skipped=inventory.skipped,
+        next_steps=list(steps.next_steps(folder, findings, found, swaps, script)),
+    )
+
+
+def _add_environment(inventory: Inventory, python: str) -> dict[str, str]:
+    """Add the CUDA-only imports of the installed packages that the project reaches, and return their versions."""
+    from xpuify.assess import environment  # importlib.metadata is slow to load.
+
+    folders = environment.site_folders(python)
+    reached = environment.follow(inventory, folders)
+    reached.findings = [each for each in reached.findings if each.rule.name == "cuda-package"]
+    inventory.extend(reached)
+    return environment.versions(folders)
+
+
+def _routed(findings: list[Finding], found: list[Blocker]) -> list[Finding]:
+    """A package has one route for the whole project, which each of its findings then takes."""
+    by_name = {blocker.name: blocker for blocker in found}
+    return [
+        replace(each, handling=blocker.handling)
+        if each.rule.name == "cuda-package"
+        and each.handling != Handling.NONE
+        and (blocker := by_name.get(each.subject))
+        else each
+        for each in findings
+    ]
+
+
+def _providers(inventory: Inventory) -> list[Provider]:
+    uses: defaultdict[tuple[str, str], list[Placed[ProviderUse]]] = defaultdict(list)
+    for each in sorted(inventory.of(ProviderUse), key=lambda each: (is_aside(each.path), each.path, each.line)):
+        uses[each.fact.kind, each.fact.value].append(each)
+    if all(kind == "model" for kind, _ in uses):
+        return []  # A model named nvidia/… may as well come from the hub.
+    return [
+        Provider(kind, masked(value), providers.change(kind, value), places[0].path, places[0].line, len(places))
+        for (kind, value), places in sorted(uses.items())
+    ]
+
+
+def _script(inventory: Inventory, graph: Graph) -> str:
+    """The likeliest file to try running."""
+    mains = {each.path for each in inventory.of(EntryPoint) if not each.fact.module}
+    scripts = [path for path in graph.entry_points if path.endswith(".py") and (path in mains or "/" not in path)]
+    return min(scripts, key=lambda path: (path not in mains, "train" not in path, "main" not in path, path), default="")

@@ -54,7 +54,7 @@ class ProviderUse:
 
 @dataclass(frozen=True)
 class EntryPoint:
-    """A module that the project's metadata installs as a command."""
+    """A module that is run as a command: one that the project's metadata names, or, if empty, this very file."""
 
     start: int
     end: int
@@ -73,11 +73,12 @@ class Guard(StrEnum):
 
 @dataclass(frozen=True)
 class Import:
-    """One name that a Python file imports. A relative one keeps its leading dots."""
+    """An import statement."""
 
     start: int
     end: int
-    name: str
+    module: str  # A relative one keeps its leading dots.
+    names: tuple[str, ...] = ()  # What `from` takes out of it.
     guard: Guard = Guard.NONE
     switch: str = ""  # The condition or function that guards it.
 
@@ -88,6 +89,7 @@ class Use:
 
     start: int
     end: int
+    package: str
     name: str
 
 
@@ -103,7 +105,16 @@ class Extension:
     switch: str = ""
 
 
-Fact = Hit | Requirement | ProviderUse | EntryPoint | Import | Use | Extension
+@dataclass(frozen=True)
+class Cell:
+    """The source of a notebook's code cell."""
+
+    start: int
+    end: int
+    number: int
+
+
+Fact = Cell | Hit | Requirement | ProviderUse | EntryPoint | Import | Use | Extension
 
 
 def moved(fact: Fact, place: Callable[[int], int], quote: Callable[[str], str] = str) -> Fact:

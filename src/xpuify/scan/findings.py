@@ -1,7 +1,7 @@
 """What a scan returns: facts, placed by file and line."""
 
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from xpuify.catalog.terms import Handling, Risk, Route
 from xpuify.scan.facts import Edit, Fact
@@ -45,6 +45,15 @@ class Inventory:
     findings: list[Finding] = field(default_factory=list)
     facts: list[Placed[Fact]] = field(default_factory=list)  # All but the hits, which became findings.
     skipped: list[Skipped] = field(default_factory=list)
+    digests: dict[str, bytes] = field(default_factory=dict)  # Of each file that has edits, as it was read.
+    entry_points: tuple[str, ...] = ()  # Those that the project's settings name.
+
+    def extend(self, other: "Inventory") -> None:
+        self.files += other.files
+        self.findings += other.findings
+        self.facts += other.facts
+        self.skipped += other.skipped
+        self.digests |= other.digests
 
     def of(self, kind: type[F]) -> list[Placed[F]]:
-        return [Placed(each.path, each.line, each.fact) for each in self.facts if isinstance(each.fact, kind)]
+        return [cast(Placed[F], each) for each in self.facts if isinstance(each.fact, kind)]

@@ -30,6 +30,23 @@ def revision(path: Path) -> str:
         return ""
 
 
+def prefix(folder: Path) -> str:
+    """The folder's path within its repository, ending in a slash; empty at the top, or outside one."""
+    try:
+        return _git(folder, "rev-parse", "--show-prefix").removesuffix("\n")
+    except (OSError, subprocess.SubprocessError):
+        return ""
+
+
+def stored_blobs(folder: Path) -> dict[str, str]:
+    """The id of what git's index holds for each file in the folder."""
+    try:
+        entries = _git(folder, "ls-files", "--stage", "-z", seconds=CLONE_SECONDS).split("\0")
+    except (OSError, subprocess.SubprocessError):
+        return {}
+    return {path: details.split()[1] for details, _, path in (entry.partition("\t") for entry in entries if entry)}
+
+
 def clone(url: str, folder: Path) -> None:
     """Check out the newest commit of `url` into the empty `folder`."""
     options = ["--quiet", "--depth=1", "--no-checkout", "--no-recurse-submodules", "--template="]

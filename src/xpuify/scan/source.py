@@ -1,5 +1,6 @@
 """A text file as readers see it: UTF-8 bytes, however it was saved."""
 
+import hashlib
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
@@ -9,12 +10,15 @@ from pathlib import PurePosixPath
 
 import webencodings
 
+LONGEST_LINE = 2000
+
 
 class Style(StrEnum):
     """The spelling that edits are written in."""
 
     NEUTRAL = "neutral"
     XPU = "xpu"
+    REDIRECT = "redirect"  # XPU's, for `xpuify run`: every line stays where it is.
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,9 @@ class Context:
 
     style: Style = Style.NEUTRAL
     own_modules: frozenset[str] = frozenset()  # Top-level names that the project itself provides.
+    stems: frozenset[str] = frozenset()  # The last part of the name of each of its Python modules.
+    extensions: frozenset[str] = frozenset()  # The CUDA modules that its setup scripts declare.
+    has_kernels: bool = False
     endpoint: str = ""  # The base URL that replaces NVIDIA's cloud API; without one, it is not rewritten.
 
 
@@ -36,6 +43,10 @@ class Source:
     text: bytes
     context: Context = Context()
 
+    @property
+    def digest(self) -> bytes:
+        return hashlib.sha256(self.text).digest()
+
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(match.end() for match in re.finditer(b"\n", self.text))]
@@ -43,9 +54,12 @@ class Source:
     def line_at(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
 
-    def line(self, number: int) -> str:
+    def line(self, number: int, around: int = 0) -> str:
+        """A line's text; of a minified file's endless one, the part from near the offset `around`."""
         start, *rest = self._line_starts[number - 1 : number + 1]
-        return self.slice(start, rest[0] if rest else len(self.text)).rstrip("\r\n")
+        end = rest[0] if rest else len(self.text)
+        start = max(start, around) if end - start > LONGEST_LINE else start
+        return self.slice(start, min(end, start + LONGEST_LINE)).rstrip("\r\n")
 
     def slice(self, start: int, end: int) -> str:
         return self.text[start:end].decode(errors="replace")
@@ -55,6 +69,11 @@ def as_utf8(saved: bytes) -> bytes:
     """Bytes that are not UTF-8, such as a Latin-1 comment, pass through untouched."""
     text: str = webencodings.decode(saved, "utf-8", errors="surrogateescape")[0]
     return text.encode(errors="surrogateescape")
+
+
+def for_reading(text: bytes) -> bytes:
+    """A lone carriage return ends a line too. The swap keeps every offset."""
+    return re.sub(rb"\r(?!\n)", b"\n", text) if b"\r" in text else text
 
 
 def saved_like(original: bytes, edited: bytes) -> bytes:

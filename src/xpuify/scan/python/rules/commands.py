@@ -1,0 +1,60 @@
+"""Environment variables, shell commands and cloud addresses, as Python strings."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from xpuify.catalog.terms import Handling
+from xpuify.scan import providers
+from xpuify.scan.facts import Fact, Hit, moved, unedited
+from xpuify.scan.launch import shell, variables
+from xpuify.scan.python.site import Site, inserting, on_string
+from xpuify.scan.python.syntax import SEQUENCES, children, content, field, text
+from xpuify.scan.source import Source
+
+_VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+")
+_LIST_PUNCTUATION = bytes.maketrans(b"[](),'\"\r\n", b" " * 9)
+
+
+@on_string(*shell.FRAGMENT_WORDS, "cuda", "nccl", "cublas", "cudnn", "nvidia_", "nvte_", "vllm_")
+def check_command(site: Site) -> Iterator[Fact]:
+    if site.in_message:
+        return
+    source = site.module.source
+    start, end = content(site.node)
+    if _VARIABLE.fullmatch(site.name):
+        if hit := variables.hit(site.name, start, end):
+            yield _variable(site, hit)
+        return
+    command = source.text[start:end]
+    if site.parent.type in SEQUENCES and " " not in site.name and len(children(site.parent)) < 200:
+        # An argument list reads as a command once its punctuation is blanked, and keeps its offsets.
+        if site.parent in site.module.claimed:
+            return
+        site.module.claimed.add(site.parent)
+        start, command = site.parent.start_byte, source.text[site.parent.start_byte : site.parent.end_byte]
+        if b"#" in command or not re.search(rb"""["']-""", command):
+            return
+        command = command.translate(_LIST_PUNCTUATION)
+    for fact in shell.read_fragment(Source(source.path, command, source.context)):
+        yield unedited(moved(fact, lambda offset: start + offset))
+
+
+def _variable(site: Site, hit: Hit) -> Hit:
+    """Renaming a variable would take it from NVIDIA's users, so neutral code sets both."""
+    if not (site.spelling.neutral and hit.edits):
+        return hit
+    target = site.at(site.parent)
+    if site.parent.type == "subscript" and target.is_assigned and target.parent.type == "assignment":
+        twin = text(site.parent).replace(site.name, hit.edits[0].text)
+        if twin in text(site.statement):
+            return replace(hit, handling=Handling.NONE, edits=(), note="Its XPU counterpart is set too.")
+        if len(hit.edits) == 1:
+            return replace(hit, edits=(inserting(field(target.parent, "right").start_byte, f"{twin} = "),))
+    return replace(hit, handling=Handling.MANUAL, edits=())
+
+
+@on_string(*providers.WORDS)
+def check_provider(site: Site) -> Iterator[Fact]:
+    if not site.in_message:
+        yield from providers.in_text(site.module.source, *content(site.node))

@@ -1,0 +1,140 @@
+"""`.cuda()`, `.is_cuda`, and the other CUDA attributes of tensors and streams."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from xpuify.catalog.terms import Risk
+from xpuify.scan.facts import Edit, Hit
+from xpuify.scan.python.rules import torch_rule
+from xpuify.scan.python.rules.cuda_namespace import HANDLE
+from xpuify.scan.python.site import Site, inserting, on_attribute, on_definition, replacing
+from xpuify.scan.python.syntax import Call, field, holds, is_plain, last_name, text
+
+CUDA_METHOD = torch_rule(
+    name="cuda-method",
+    title="Move to CUDA",
+    why="`.cuda()` raises where there is no NVIDIA GPU.",
+    fix="Use `.to(device)`.",
+    example="import torch\nmodel = torch.nn.Linear(2, 2).cuda()\n",
+)
+IS_CUDA = torch_rule(
+    name="is-cuda",
+    title="Test for a CUDA tensor",
+    risk=Risk.RUNTIME,
+    why="`is_cuda` is False for an XPU tensor, so the code takes its CPU branch or fails an assertion.",
+    fix="Test `x.is_cuda or x.is_xpu`, unless the branch calls a CUDA kernel.",
+    example="import torch\ndef on_gpu(x):\n    return x.is_cuda\n",
+)
+OWN_METHOD = torch_rule(
+    name="own-cuda-method",
+    title="A class's own `cuda` method",
+    risk=Risk.RUNTIME,
+    why="Ported callers call `to`, so what this method does besides is left out.",
+    fix="Give the class a `to(device)` method that does the same, and call that.",
+    example="import torch\nclass Batch:\n    def cuda(self):\n        self.ready = True\n",
+)
+
+_OTHER_FRAMEWORKS = {"paddle", "jittor", "megengine", "oneflow", "mindspore", "tvm", "open3d"}
+_SETTINGS = re.compile(r"_*(self|args?|opts?|options|cfg|conf|config|flags|h?params|settings)", re.IGNORECASE)
+_NEVER_NONE = ("device", "get_device", "current_device", "current_device_index", "get_rank", "int")
+_TIGHTER_THAN_OR = ("not_operator", "comparison_operator", "binary_operator", "unary_operator", "attribute")
+
+
+@on_attribute("cuda")
+def check_move(site: Site) -> Iterator[Hit]:
+    if site.call is None:
+        return
+    site, call = site.at(field(site.node, "attribute"), ".cuda()"), site.call
+    if others := _OTHER_FRAMEWORKS & site.module.packages:
+        if "torch" in site.module.packages:
+            yield site.hit(CUDA_METHOD, note=f"The object may belong to {min(others)}, not to torch.")
+    elif _has_own_method(site, field(call.function, "object")):
+        yield site.hit(CUDA_METHOD, note="This object has a `cuda` method of its own.")
+    elif not site.spelling.neutral:
+        yield site.rewritten(CUDA_METHOD, replacing(site.node, "xpu"))
+    elif (edits := _arguments_of_to(site, call)) is None:
+        yield site.hit(CUDA_METHOD, note="Its device may be None, which `.to` would ignore.")
+    else:
+        yield site.rewritten(CUDA_METHOD, replacing(site.node, "to"), *edits)
+
+
+def _arguments_of_to(site: Site, call: Call) -> list[Edit] | None:
+    default = site.spelling.device_type
+    device = call.argument(0, "device")
+    if call.unpacks:
+        return None
+    edits = [inserting(flag.start_byte, "non_blocking=") for flag in call.positional[1:2]]
+    if device is None:
+        return [inserting(call.opening, default if call.is_empty else f"{default}, ")]
+    if device.type == "none":
+        return [replacing(device, default), *edits]
+    if _is_never_none(site, device):
+        return edits
+    # `.cuda(None)` means the current GPU, but `.to(None)` moves nothing.
+    choice = inserting(device.start_byte, f"{default} if {text(device)} is None else ")
+    return [choice, *edits] if is_plain(device) else None
+
+
+def _is_never_none(site: Site, device: Node) -> bool:
+    if device.type in ("integer", "string", "binary_operator"):
+        return True
+    if device.type == "call" or (device.type == "attribute" and last_name(field(device, "object")) not in ("self", "")):
+        owner = last_name(field(field(device, "function"), "object"))
+        if last_name(device) in _NEVER_NONE and not _SETTINGS.fullmatch(owner):
+            return True
+    tested = re.compile(rf"(?<![\w.]){re.escape(text(device))} (is not None|>=? -?\d)")
+    branches = (outer for outer in site.ancestors if outer.type in ("if_statement", "elif_clause"))
+    conditions = (text(field(outer, "condition")) for outer in branches if holds(field(outer, "consequence"), device))
+    return any(tested.search(each) and not re.search(r"\bor\b|(?<!is )\bnot\b", each) for each in conditions)
+
+
+def _has_own_method(site: Site, receiver: Node) -> bool:
+    module = site.module
+    methods = (module.ancestors(name)[0] for name in module.occurrences("cuda")) if module.defines_cuda else ()
+    owners = [module.enclosing(each, "class_definition") for each in methods if each.type == "function_definition"]
+    made = [receiver, *(field(each, "right") for each in module.assignments(text(receiver)))] if owners else []
+    return any(
+        (text(receiver) in ("self", "super()") and holds(owner, receiver))
+        or any(value.type == "call" and last_name(value) == text(field(owner, "name")) for value in made)
+        for owner in owners
+        if owner is not None
+    )
+
+
+@on_definition("cuda")
+def check_definition(site: Site) -> Iterator[Hit]:
+    owner = site.module.enclosing(site.node, "class_definition")
+    if (
+        owner
+        and "property" not in text(site.ancestors[1].children[0])
+        and not re.search(r"def (to|xpu)\(", text(owner))
+    ):
+        yield site.at(site.node, f"{text(field(owner, 'name'))}.cuda").hit(OWN_METHOD)
+
+
+@on_attribute("is_cuda")
+def check_test(site: Site) -> Iterator[Hit]:
+    tensor = field(site.node, "object")
+    if site.call or site.is_assigned or _SETTINGS.fullmatch(last_name(tensor)):
+        return
+    name = site.at(field(site.node, "attribute"), ".is_cuda")
+    quoted = site.spelling.quoted
+    if not site.spelling.neutral:
+        yield name.rewritten(IS_CUDA, replacing(name.node, "is_xpu"))
+        return
+    if is_plain(tensor):
+        test = f"is_cuda or {text(tensor)}.is_xpu"
+    else:
+        test = f"device.type in ({quoted('cuda')}, {quoted('xpu')})"
+    if site.parent.type in _TIGHTER_THAN_OR or text(site.parent.child_by_field_name("operator")) == "and":
+        yield name.rewritten(IS_CUDA, inserting(site.node.start_byte, "("), replacing(name.node, f"{test})"))
+    else:
+        yield name.rewritten(IS_CUDA, replacing(name.node, test))
+
+
+@on_attribute("cuda_stream", "cuda_event", "ipc_handle", "_share_cuda_", "__cuda_array_interface__")
+def check_handle(site: Site) -> Iterator[Hit]:
+    if not site.is_assigned and text(field(site.node, "object")) != "self":
+        yield site.at(field(site.node, "attribute"), f".{site.name}").hit(HANDLE)
