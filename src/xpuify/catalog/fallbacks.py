@@ -46,6 +46,11 @@ def missing_operators(torch_version: str) -> frozenset[str]:
     return _operators("missing", torch_version)
 
 
+def fuses_3d_attention(torch_version: str) -> bool:
+    """Whether torch gives 3-D inputs a fourth axis before it chooses a back end."""
+    return release_of(torch_version) in SpecifierSet(_table()["attention"]["fuses_3d"])
+
+
 @dataclass(frozen=True)
 class Attention:
     """What decides the back end of one call to scaled_dot_product_attention."""

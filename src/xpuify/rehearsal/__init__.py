@@ -42,7 +42,7 @@ _starting = threading.Lock()
 def enable(gpu: str | None = None, devices: int | None = None) -> Setup:
     """Give this process `devices` XPUs with the limits of `gpu`: by default, one Arc Pro B70.
 
-    Call it before the first backward pass. It cannot be undone, and a later call may only agree with the first.
+    It cannot be undone, and a later call may only agree with the first.
     """
     global _setup
     with _starting:

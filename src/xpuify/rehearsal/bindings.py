@@ -2,10 +2,10 @@
 
 import importlib
 import os
-import sys
 
 import torch
 
+from xpuify.catalog.fallbacks import release_of
 from xpuify.catalog.gpus import Gpu
 from xpuify.rehearsal import graphs, streams
 from xpuify.rehearsal.properties import DeviceProperties, properties_of
@@ -19,6 +19,8 @@ UNAVAILABLE = {
     "_xpu_memorySnapshot": "a memory snapshot",
     "_xpu_recordMemoryHistory": "memory history",
 }
+# torch.version.xpu: the oneAPI release that each XPU build of torch is made with.
+ONEAPI = {"2.11": "20250302", "2.12": "20250302", "2.13": "20260000", "2.14": "20260100"}
 POOL_SWITCHES = ["_xpu_beginAllocateCurrentThreadToPool", "_xpu_endAllocateToPool", "_xpu_releasePool"]
 TELEMETRY = ["clock_rate", "memory_usage", "power_draw", "temperature", "utilization"]
 
@@ -124,8 +126,7 @@ def install(gpu: Gpu, devices: int) -> None:
         vars(torch._C).update(_acceleratorGraph=graphs.GraphBase)
         vars(torch.accelerator).update(Graph=importlib.reload(torch.accelerator.graphs).Graph)
         vars(torch._C).update(_accelerator_emptyHostCache=lambda: None)  # Pinned memory is not cached.
-    if dynamo := sys.modules.get("torch._dynamo.device_interface"):
-        dynamo.XpuInterface.Stream, dynamo.XpuInterface.Event = torch.xpu.Stream, torch.xpu.Event
+    vars(torch.version).update(xpu=ONEAPI[release_of(torch.__version__)])
 
     generators = tuple(ops.default_generator(index).manual_seed(torch.initial_seed()) for index in range(devices))
     vars(torch.xpu).update(

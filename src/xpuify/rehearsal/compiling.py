@@ -9,6 +9,13 @@ import torch
 from xpuify.rehearsal.shim import notify, unavailable
 
 
+def describe_device(interfaces: ModuleType) -> None:
+    """Correct what Dynamo believes of XPU: it may have been imported first, and it looks for Intel's Triton."""
+    interfaces.XpuInterface.Stream = torch.xpu.Stream
+    interfaces.XpuInterface.Event = torch.xpu.Event
+    interfaces.XpuInterface.raise_if_triton_unavailable = staticmethod(lambda device=None: None)
+
+
 def install(inductor: ModuleType) -> None:
     compile_fx = inductor.compile_fx
 

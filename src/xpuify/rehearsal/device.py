@@ -35,26 +35,18 @@ def start(gpu: Gpu, devices: int) -> None:
     collectives.install()
     profiling.install()
     when_imported("torch._inductor.compile_fx", compiling.install)
+    when_imported("torch._dynamo.device_interface", compiling.describe_device)
     when_imported("triton", _install_triton)
     when_imported("torchvision", lambda _: operators.serve("torchvision"))  # Its operators are native on a card.
-    _keep_backward_working()
+
+    # A device thread would bring its own heap and OpenMP team, and cannot be added once a backward pass has run.
+    torch.autograd.set_multithreading_enabled(False)
 
 
 def _install_triton(triton: ModuleType) -> None:
     from xpuify.rehearsal import triton_launch
 
     triton_launch.install()
-
-
-def _keep_backward_working() -> None:
-    """Autograd starts its device threads at the first backward pass. If that has been, it must do without."""
-    if torch.autograd._get_sequence_nr() == 0:  # No graph was ever built.
-        return
-    try:
-        with torch.inference_mode(False), torch.enable_grad():
-            torch.ones((), device="xpu", requires_grad=True).neg().backward()
-    except RuntimeError:
-        torch.autograd.set_multithreading_enabled(False)
 
 
 def _hide_cuda() -> None:

@@ -1,6 +1,7 @@
 """Operators that only GPUs have, or whose CPU kernel will not do, written in terms of the others."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import torch
@@ -47,6 +48,24 @@ def dropout(values: Tensor, probability: float, train: bool | None) -> tuple[Ten
         return values.clone(), torch.ones_like(values, dtype=torch.bool)
     kept = torch.empty_like(values, dtype=torch.bool).bernoulli_(1 - probability)
     return (values * kept).mul_(1 / (1 - probability) if probability < 1 else 0), kept
+
+
+def _softmax(into: Callable[..., Tensor], values: Tensor, axis: int, half_to_float: bool) -> Tensor:
+    """The CPU's kernel will not widen its input."""
+    values = values.float() if half_to_float else values
+    return into(values, axis, False, out=values.new_empty(values.shape))
+
+
+def _softmax_backward(
+    into: Callable[..., Tensor], keyword: str, gradient: Tensor, result: Tensor, axis: int, dtype: torch.dtype
+) -> Tensor:
+    return into(gradient, result, axis, gradient.dtype, **{keyword: gradient.new_empty(gradient.shape)}).to(dtype)
+
+
+kernel("_softmax")(partial(_softmax, torch._softmax))
+kernel("_log_softmax")(partial(_softmax, torch._log_softmax))
+kernel("_softmax_backward_data")(partial(_softmax_backward, torch._softmax_backward_data, "grad_input"))
+kernel("_log_softmax_backward_data")(partial(_softmax_backward, torch._log_softmax_backward_data, "out"))
 
 
 def _biased(gates: Tensor, bias: Tensor | None) -> Tensor:

@@ -83,6 +83,14 @@ def test_autocast_and_the_scaler():
     assert_close(layer.bias, start - 1)
 
 
+@pytest.mark.parametrize("softmax", [torch._softmax, torch._log_softmax])
+def test_softmax_from_half_to_float(softmax):
+    values = torch.randn(2, 3, device="xpu", dtype=torch.float16, requires_grad=True)
+    results = softmax(values, 1, True), softmax(values.float(), 1, False)
+    assert_close(*results)
+    assert_close(*(torch.autograd.grad(result[0, 0], values) for result in results))
+
+
 def test_cpu_autocast_does_not_reach_the_device():
     with torch.autocast("cpu"):
         assert torch.conv1d(*torch.ones(2, 1, 1, 1, device="xpu")).dtype == torch.float32
@@ -145,6 +153,7 @@ def test_a_fallback_in_the_backward_pass_names_its_line(heard):
 def test_quadratic_attention_is_noticed_and_takes_its_memory(heard, dtype, training, masked, quadratic):
     query = torch.randn(1, 1, 256, 8, dtype=dtype, device="xpu", requires_grad=training)
     mask = torch.ones(1, 256, dtype=torch.bool, device="xpu") if masked else None
+    assert (torch._fused_sdp_choice(query, query, query, mask) == SDPBackend.MATH.value) == quadratic
     before = torch.xpu.memory_allocated()
     result = scaled_dot_product_attention(query, query, query, mask)
     assert [notice.kind for notice in heard] == ["quadratic-attention"] * quadratic
