@@ -10,7 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from xpuify.assess.model import RepoClass, Verdict
+from xpuify.assess.model import Provider, RepoClass, Verdict
 from xpuify.catalog.terms import Area, Handling, Risk, Route
 from xpuify.report import render, terminal
 from xpuify.report.text import printable
@@ -86,8 +86,28 @@ def test_each_finding_goes_to_its_section(empty, finding):
 def test_a_blocker_shows_its_chain_switch_and_route(quoting):
     blocked = section(render(quoting("model.py"), "md"), LABELS[4])
     assert "`train.py:1` → `model.py:3` → `flash_attn`" in blocked
-    assert "Avoided by: Avoid model.py" in blocked
-    assert "Route: substitute, by `xpuify run`. Use SDPA." in blocked
+    assert "To avoid it: Avoid model.py" in blocked
+    assert "Route: substitute. Use SDPA." in blocked
+
+
+def test_what_one_step_deals_with_is_summed_up(quoting, finding):
+    uses = [finding("ptx", f"use{n % 3}.py", n, subject="flash-attn") for n in range(40)]
+    compiled = [finding("call", "kernel.cu", n, handling=Handling.BUILD) for n in range(1, 41)]
+    models = [Provider("model", f"nvidia/m{n}", "Its new name.", "a.py", n, n) for n in range(1, 41)]
+    report = render(replace(quoting("a"), findings=uses + compiled, providers=models), "md")
+    assert "(40 findings in 3 files)" in report and "use1.py" not in report
+    assert "`flash-attn` (40)" in report
+    assert report.count("kernel.cu") == report.count("Its new name.") == 1
+    assert "`nvidia/m40`" in report and "`nvidia/m1`" not in report
+
+
+def test_examples_are_varied_and_come_from_the_main_code(empty, finding):
+    findings = [finding("ptx", "tests/test_a.py", n) for n in range(1, 9)]
+    findings += [finding("ptx", "z.py", n // 2, note="Same note.") for n in range(2, 18)]
+    findings += [finding("ptx", "z.py", 99, subject="rare")]
+    report = render(replace(empty, findings=findings), "md")
+    assert re.findall(r"`(\S+\.py:\d+)`", report) == ["z.py:1", "z.py:2", "z.py:3", "z.py:4", "z.py:99"]
+    assert report.count("Same note.") == 1 and "and 20 more" in report
 
 
 def test_five_thousand_findings_give_one_screen_and_then_short_groups(large):

@@ -5,7 +5,6 @@ from collections import Counter
 from xpuify.assess.model import Assessment, Blocker
 from xpuify.catalog.terms import Handling, Route
 from xpuify.report import terms
-from xpuify.report.grouping import grouped
 from xpuify.report.outline import Item, Line, code, joined, labelled, line, listed, place, sentence
 from xpuify.report.text import counted
 
@@ -20,7 +19,7 @@ def repo_class(assessment: Assessment) -> str:
 
 def conclusions(assessment: Assessment) -> list[Item]:
     revision = line(" at ", code(assessment.revision)) if assessment.revision else ""
-    first_step = next((step for step in assessment.next_steps if step.command), None)
+    commands = dict.fromkeys(" ".join(step.command.split()[:2]) for step in assessment.next_steps if step.command)
     fields = {
         "Assessed": line(place(assessment.path), revision),
         "Decided by": line(sentence(assessment.decided_by)),
@@ -30,7 +29,7 @@ def conclusions(assessment: Assessment) -> list[Item]:
         "Required blockers": _blockers([each for each in assessment.blockers if each.required]),
         "Optional blockers": _blockers([each for each in assessment.blockers if not each.required]),
         "Provider swap": _providers(assessment),
-        "Start with": code(first_step.command) if first_step else [],
+        "Commands, in order": joined(map(code, commands)),
     }
     return labelled(fields)
 
@@ -58,9 +57,13 @@ def _work(assessment: Assessment) -> Line:
 
 
 def _most_by_hand(assessment: Assessment) -> Line:
-    by_hand = (finding for finding in assessment.findings if finding.handling is Handling.MANUAL)
-    groups = list(grouped(by_hand, lambda finding: finding.rule.name).items())
-    return joined(line(code(name), f" ({len(findings):,})") for name, findings in groups[:_RULES_SHOWN])
+    blockers = {each.name: "" if each.required else ", optional" for each in assessment.blockers}
+    count = Counter(
+        finding.subject if finding.subject in blockers else finding.rule.name
+        for finding in assessment.findings
+        if finding.handling is Handling.MANUAL
+    )
+    return joined(line(code(name), f" ({n:,}{blockers.get(name, '')})") for name, n in count.most_common(_RULES_SHOWN))
 
 
 def _blockers(blockers: list[Blocker]) -> Line:
@@ -73,4 +76,4 @@ def _blockers(blockers: list[Blocker]) -> Line:
 
 def _providers(assessment: Assessment) -> Line:
     uses = sum(provider.count for provider in assessment.providers)
-    return line(f"{counted(uses, 'use')} of NVIDIA's cloud APIs, which is no local CUDA.") if uses else []
+    return line(f"{counted(uses, 'use')} of NVIDIA's cloud APIs.") if uses else []

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeVar
 
+from xpuify.assess.model import Provider
 from xpuify.catalog.terms import RUNGS, Area, Handling, Risk, Route
 from xpuify.scan.findings import Finding
 
+T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 
 
@@ -31,17 +33,17 @@ NON_NAMESPACE_SKILLS = {
 
 TUNING_RUNG = 4
 
+_PROVIDER_KINDS = ("endpoint", "model", "key", "client")
+
 
 def part(finding: Finding) -> Part:
     if finding.rule.name in NON_NAMESPACE_SKILLS:
         return Part.NON_NAMESPACE
-    if finding.risk is Risk.BLOCKER or finding.route is Route.BOUNDARY:
+    if finding.risk is Risk.BLOCKER or finding.route is Route.BOUNDARY or finding.handling is Handling.BUILD:
         return Part.BLOCKED
     untouched_risk = finding.risk is Risk.RUNTIME and finding.handling is Handling.NONE
     if finding.handling is Handling.MANUAL or finding.risk is Risk.VERSION_SENSITIVE or untouched_risk:
         return Part.REVIEW
-    if finding.route is Route.TRANSLATE:
-        return Part.BLOCKED
     return Part.PORTABLE if finding.cell is None else Part.REVIEW
 
 
@@ -51,16 +53,23 @@ def skill(finding: Finding) -> str:
     if rule.area is Area.SERVING:
         names_sglang = "sglang" in f"{rule.name} {finding.subject} {finding.snippet}".lower()
         return "sglang-xpu-run" if names_sglang else "vllm-xpu-run"
-    if rule.area in (Area.CONTAINER, Area.LAUNCH) and rule.tier > 1:
+    if rule.area in (Area.CONTAINER, Area.LAUNCH) and not finding.path.endswith((".py", ".ipynb")):
         return "xpu-container-run"
     return NON_NAMESPACE_SKILLS.get(rule.name, "torch-xpu-profile" if rule.rung == TUNING_RUNG else "torch-xpu-run")
 
 
-def grouped(findings: Iterable[Finding], key: Callable[[Finding], K]) -> dict[K, list[Finding]]:
+def provider_changes(providers: Iterable[Provider]) -> list[list[Provider]]:
+    """Those that change in the same way, each group with its most used first."""
+    most_used = sorted(providers, key=lambda provider: -provider.count)
+    groups = grouped(most_used, lambda provider: (provider.kind, provider.change)).values()
+    return sorted(groups, key=lambda group: (_PROVIDER_KINDS.index(group[0].kind), len(group)))
+
+
+def grouped(entries: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     """The largest group first."""
     groups = defaultdict(list)
-    for finding in findings:
-        groups[key(finding)].append(finding)
+    for entry in entries:
+        groups[key(entry)].append(entry)
     return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
 
 

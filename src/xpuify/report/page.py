@@ -15,7 +15,7 @@ from xpuify.catalog.selector import START, selector
 from xpuify.catalog.terms import RUNGS, TIERS, Area, Handling, Risk, Route
 from xpuify.report import terms
 from xpuify.report.conclusions import extent, repo_class
-from xpuify.report.grouping import Part, effort, part
+from xpuify.report.grouping import Part, effort, part, provider_changes
 from xpuify.report.outline import Style, prose, sentence
 from xpuify.report.text import printable
 from xpuify.scan.findings import Finding
@@ -48,6 +48,7 @@ def render(assessment: Assessment) -> str:
         repo_class=repo_class(assessment),
         extent=extent(assessment),
         effort=effort(assessment.findings),
+        provider_changes=provider_changes(assessment.providers),
         filters=_FILTERS,
         terms=terms,
         version=__version__,
@@ -65,7 +66,6 @@ def _data(assessment: Assessment) -> dict[str, Any]:
         "rules": {name: {"title": rule.title, "why": rule.why, "fix": rule.fix} for name, rule in rules.items()},
         "columns": list(rows[0]) if rows else [],
         "rows": [list(row.values()) for row in rows],  # Half the size of a list of objects.
-        "routes": terms.ROUTES,
         "selector": {name: _selector_node(asdict(node)) for name, node in selector().items()},
         "start": START,
     }

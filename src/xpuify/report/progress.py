@@ -26,7 +26,7 @@ class ProgressBar:
         count = f"{done:,} of {total:,} files"
         width = max(0, min(_WIDEST, shutil.get_terminal_size().columns - len(f"Reading  {count}") - 1))
         filled = width * done // max(total, 1)
-        self._write(f"{_CLEAR_LINE}Reading {'━' * filled}{'·' * (width - filled)} {count}")
+        self._write(f"{_CLEAR_LINE}Reading {'=' * filled}{'.' * (width - filled)} {count}")
 
     def announce(self, message: str) -> None:
         self.close()

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import zip_longest
 
+from xpuify.assess.graph import is_aside
 from xpuify.assess.model import Assessment, Blocker, Provider, Step
 from xpuify.catalog.terms import Handling
 from xpuify.report import terms
 from xpuify.report.conclusions import work
-from xpuify.report.grouping import Part, grouped, part, skill
+from xpuify.report.grouping import Part, grouped, part, provider_changes, skill
 from xpuify.report.outline import Item, Line, Section, code, faint, item, joined, line, listed, place, sentence, strong
 from xpuify.report.text import counted
 from xpuify.scan.findings import Finding
@@ -23,20 +23,18 @@ class Room:
 
 
 _SUBJECTS_SHOWN = 3
-_USES_SHOWN = 6
+_USES_SHOWN = 4
 _EXAMPLES_WITHOUT_WORK = 2
 
 
 def sections(assessment: Assessment, room: Room) -> list[Section]:
     parts = grouped(assessment.findings, part)
-    blockers = [_blocker(blocker) for blocker in assessment.blockers]
-    providers = _first([_provider(provider) for provider in assessment.providers], room.files)
-    by_rule = {each: _by_rule(parts.get(each, []), each, room) for each in Part if each is not Part.PORTABLE}
+    providers = [_provider_change(group, room) for group in provider_changes(assessment.providers)]
     return [
         Section(Part.PORTABLE, _by_file(parts.get(Part.PORTABLE, []), room)),
-        Section(Part.REVIEW, by_rule[Part.REVIEW]),
-        Section(Part.NON_NAMESPACE, by_rule[Part.NON_NAMESPACE]),
-        Section(Part.BLOCKED, blockers + by_rule[Part.BLOCKED]),
+        Section(Part.REVIEW, _by_rule(parts.get(Part.REVIEW, []), room)),
+        Section(Part.NON_NAMESPACE, _by_rule(parts.get(Part.NON_NAMESPACE, []), room)),
+        Section(Part.BLOCKED, _blocked(assessment.blockers, parts.get(Part.BLOCKED, []), room)),
         *([Section("Provider swap", providers)] if providers else []),
         Section("Not assessed", _not_assessed(assessment, room)),
         Section("Next steps", [_step(step) for step in assessment.next_steps], numbered=True),
@@ -55,24 +53,37 @@ def _file(name: Line, findings: list[Finding]) -> Item:
     return item(name, ": ", _work(findings), " (", _subjects(findings), "). ", _next_skill(findings))
 
 
-def _by_rule(findings: list[Finding], section: Part, room: Room) -> list[Item]:
-    """What needs a person comes first, then what is most common. What a compiler deals with is only summed up."""
-    compiled = [finding for finding in findings if finding.handling is Handling.BUILD]
-    groups = grouped((each for each in findings if each.handling is not Handling.BUILD), _rule_name).values()
+def _blocked(blockers: list[Blocker], findings: list[Finding], room: Room) -> list[Item]:
+    """Each use of a blocker is counted under it, and what one build deals with is summed up, so the rest stands out."""
+    by_subject = grouped(findings, lambda finding: finding.subject)
+    items = [_blocker(blocker, by_subject.get(blocker.name, [])) for blocker in blockers]
+    names = {blocker.name for blocker in blockers}
+    rest = [finding for finding in findings if finding.subject not in names]
+    compiled = [finding for finding in rest if finding.handling is Handling.BUILD]
+    items += _by_rule([finding for finding in rest if finding.handling is not Handling.BUILD], room)
+    return [*items, _compiled(compiled)] if compiled else items
+
+
+def _by_rule(findings: list[Finding], room: Room) -> list[Item]:
+    """What needs a person comes first, then what is most common."""
+    groups = grouped(findings, _rule_name).values()
     ordered = sorted(groups, key=lambda found: -sum(each.handling is Handling.MANUAL for each in found))
-    return [*(_rule(found, section, room) for found in ordered), *([_compiled(compiled)] if compiled else [])]
+    return [_rule(found, room) for found in ordered]
 
 
 def _rule_name(finding: Finding) -> str:
     return finding.rule.name
 
 
-def _rule(findings: list[Finding], section: Part, room: Room) -> Item:
+def _rule(findings: list[Finding], room: Room) -> Item:
     rule = findings[0].rule
-    by_hand = any(finding.handling is Handling.MANUAL for finding in findings)
-    examples = _examples(findings, room.examples if by_hand else _EXAMPLES_WITHOUT_WORK)
-    details = [item(rule.why), item("Fix: ", rule.fix), *map(_example, examples), *_more(len(findings) - len(examples))]
-    next_skill = "" if section is Part.BLOCKED else _next_skill(findings)
+    by_hand = [finding for finding in findings if finding.handling is Handling.MANUAL]
+    examples = _examples(by_hand, room.examples) or _examples(findings, _EXAMPLES_WITHOUT_WORK)
+    details = [item(rule.why), item("Fix: ", rule.fix)]
+    for note, alike in grouped(examples, lambda finding: finding.note).items():
+        details += [*map(_quotation, alike[:-1]), _quotation(alike[-1], note)]
+    details += _more(len(findings) - len(examples))
+    next_skill = "" if part(findings[0]) is Part.BLOCKED else _next_skill(findings)
     return item(strong(rule.title), " (", code(rule.name), ")", _extent(findings), next_skill, details=details)
 
 
@@ -99,20 +110,19 @@ def _place(finding: Finding) -> Line:
 
 
 def _examples(findings: list[Finding], limit: int) -> list[Finding]:
-    """As varied as possible: one for each subject, before a second for any."""
-    by_hand_first = sorted(findings, key=lambda finding: finding.handling is not Handling.MANUAL)
-    rounds = zip_longest(*grouped(by_hand_first, lambda finding: finding.subject).values())
-    varied = []
-    for each_round in rounds:
-        varied += [finding for finding in each_round if finding]
-        if len(varied) >= limit:
-            break
-    return sorted(varied[:limit], key=lambda finding: (finding.path, finding.line))
+    """As telling as possible: the project's main code before its tests, and one of each subject before a second."""
+    repeats: Counter[tuple[bool, str]] = Counter()
+    ranks = {}
+    for index, finding in enumerate({(each.path, each.line): each for each in findings}.values()):
+        aside = is_aside(finding.path)
+        repeats[aside, finding.subject] += 1
+        ranks[aside, repeats[aside, finding.subject], index] = finding
+    return sorted((ranks[rank] for rank in sorted(ranks)[:limit]), key=lambda finding: (finding.path, finding.line))
 
 
-def _example(finding: Finding) -> Item:
-    note = [item(faint(finding.note))] if finding.note else []
-    return Item(line(_place(finding), " ", code(finding.snippet or finding.subject)), note, quotation=True)
+def _quotation(finding: Finding, note: str = "") -> Item:
+    quoted = line(_place(finding), " ", code(finding.snippet or finding.subject))
+    return Item(quoted, [item(faint(note))] if note else [], quotation=True)
 
 
 def _work(findings: list[Finding]) -> Line:
@@ -124,25 +134,35 @@ def _next_skill(findings: list[Finding]) -> Line:
     return faint(f"Next skill: {', '.join(grouped(findings, skill))}")
 
 
-def _blocker(blocker: Blocker) -> Item:
+def _blocker(blocker: Blocker, findings: list[Finding]) -> Item:
     version = line(" ", code(blocker.version)) if blocker.version else ""
+    files = counted(len({finding.path for finding in findings}), "file")
+    extent = f" ({counted(len(findings), 'finding')} in {files})" if findings else ""
+    by_hand = ", by hand" if blocker.handling is Handling.MANUAL else ""
     fields = {
         "Required" if blocker.required else "Optional": line(sentence(blocker.reason)),
-        "Avoided by": line(blocker.switch),
+        "To avoid it": line(blocker.switch),
         "Reached by": joined(map(place, blocker.chain), " → ") or place(blocker.path, blocker.line),
-        "Uses": listed([code(name) for name in blocker.uses], _USES_SHOWN),
-        "Route": line(f"{blocker.route}, ", work(blocker.handling), ". ", blocker.advice),
+        "Uses": line(listed([code(name) for name in blocker.uses], _USES_SHOWN), extent) if blocker.uses else [],
+        "Route": line(f"{blocker.route}{by_hand}. ", blocker.advice),
     }
     details = [item(f"{label}: ", text) for label, text in fields.items() if text]
-    operation = f": {blocker.operation}" if blocker.operation else ""
-    where = line(" (", place(blocker.path, blocker.line), ")") if blocker.path else ""
-    return item(strong(blocker.name), version, operation, where, details=details)
+    where = line(", at ", place(blocker.path, blocker.line)) if blocker.path else ""
+    return item(strong(blocker.name), version, blocker.operation and f": {blocker.operation}", where, details=details)
 
 
-def _provider(provider: Provider) -> Item:
-    others = f" and {counted(provider.count - 1, 'other place')}" if provider.count > 1 else ""
-    where = line(place(provider.path, provider.line), others)
-    return item(f"{provider.kind.capitalize()} ", code(provider.value), " (", where, "): ", provider.change)
+def _provider_change(providers: list[Provider], room: Room) -> Item:
+    details = [
+        item(
+            code(each.value),
+            " at ",
+            place(each.path, each.line),
+            f" and {each.count - 1:,} more" if each.count > 1 else "",
+        )
+        for each in providers
+    ]
+    kind, change = providers[0].kind, providers[0].change
+    return item(strong(f"Change the {kind} to:"), " ", change, details=_first(details, room.examples))
 
 
 def _not_assessed(assessment: Assessment, room: Room) -> list[Item]:

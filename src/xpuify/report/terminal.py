@@ -1,5 +1,7 @@
 """The report in colour, wrapped to the terminal's width."""
 
+import io
+import sys
 from collections.abc import Iterable, Sequence
 from textwrap import indent
 
@@ -25,6 +27,8 @@ _VERDICT_STYLES = {Verdict.COMPLETE: "bold green", Verdict.PARTIAL: "bold yellow
 
 def _console() -> Console:
     """Nothing that it prints is read as markup, an emoji's name or something to highlight."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A terminal that is not UTF-8 lacks arrows and bullets.
     screen = Console(markup=False, emoji=False, highlight=False)
     screen.width = min(screen.width, _WIDEST)
     return screen

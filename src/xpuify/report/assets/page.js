@@ -167,7 +167,6 @@ function showSelector(trail) {
   const body = node.answers
     ? node.answers.map(([answer, next]) => button("answer", prose(answer), go([...trail, { answer, next }])))
     : [
-        element("p", "faint", data.routes[node.route]),
         element("p", "", prose(node.advice)),
         node.command && element("pre", "", node.command),
         node.skill && element("p", "faint small", `Intel's skill: ${node.skill}`),
