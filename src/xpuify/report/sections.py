@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from xpuify.assess.graph import is_aside
+from xpuify.assess.layout import is_aside
 from xpuify.assess.model import Assessment, Blocker, Provider, Step
 from xpuify.catalog.terms import Handling
 from xpuify.report import terms
