@@ -18,16 +18,18 @@ namespace ours = __xpuify;
 
 constexpr long special_draws = 4000;
 
-// Special values, then in turn any bits, numbers near 1, and numbers up to 1, 10, 100 and 1000.
+// Special values, then in turn any bits, numbers near 1, right angles, and numbers up to 1, 2, 10, 100 and 1000.
 template <class T>
 T draw(std::mt19937_64& random, long index) {
   using Limits = std::numeric_limits<T>;
   const T specials[] = {0, 0.5, 1, 2, 3, Limits::denorm_min(), Limits::min(), Limits::max(), INFINITY, NAN};
   if (index < special_draws) return specials[random() % 10] * (random() % 2 ? 1 : -1);
-  if (index % 6 == 0) return ours::from_bits(typename ours::Layout<T>::Bits(random()));
+  if (index % 8 == 0) return ours::from_bits(typename ours::Layout<T>::Bits(random()));
   Real unit = (long long)random() / 0x1p63L;
-  const int ranges[] = {1, 10, 100, 1000};
-  return index % 6 == 1 ? 1 + ldexpl(unit, -int(random() % 30)) : unit * ranges[index % 6 - 2];
+  if (index % 8 == 1) return 1 + ldexpl(unit, -int(random() % 30));
+  if (index % 8 == 2) return rintl(ldexpl(unit, random() % 32)) * pi / 2;
+  const int ranges[] = {1, 2, 10, 100, 1000};
+  return unit * ranges[index % 8 - 3];
 }
 
 template <class T, class Ours, class Exact>
@@ -35,7 +37,7 @@ void measure(const char* name, long count, Ours function, Exact exact) {
   std::mt19937_64 random;
   double worst = 0, where = 0;
   for (long i = 0; i < count; i++) {
-    T x = draw<T>(random, i), y = draw<T>(random, i < special_draws ? i : special_draws + i / 6);
+    T x = draw<T>(random, i), y = draw<T>(random, i < special_draws ? i : special_draws + i / 8);
     double error = ulp_between<T>(function(x, y), exact(x, y));
     if (error > worst) worst = error, where = x;
   }

@@ -43,6 +43,8 @@ XPUIFY_ANYWHERE T lgamma(T x) {
   T a = magnitude(x);
   if (a < 1e-18f) return -log(a);
   if (a == infinity || (x < 0 && x == nearest(x))) return infinity;
+  // Here the two terms of the reflection formula would cancel.
+  if (x < 0 && x > -8) return log(magnitude(tgamma(x)));
   T positive = lgamma_positive(a);
   return x > 0 ? positive : log(pi<T>().high / magnitude(x * sinpi(x))) - positive;
 }

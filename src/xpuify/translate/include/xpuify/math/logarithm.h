@@ -55,20 +55,24 @@ XPUIFY_ANYWHERE T log(T x) {
   return log_or_limit(x, fused(exponent, ln2<T>().high, rest));
 }
 
+// The logarithm in a base whose logarithms of e and of 2 are given.
+template <class T>
+XPUIFY_ANYWHERE T log_in_base(T x, Wide<T> of_e, Wide<T> of_two) {
+  Split<T> parts = split(x, two_thirds<T>().high);
+  T f = parts.fraction;
+  Wide<T> octaves = of_two.high == 1 ? Wide<T>{T(parts.exponent), T(-0.0f)} : of_two * T(parts.exponent);
+  T lead = fused(f, of_e.high, octaves.high), lost = fused(f, of_e.high, octaves.high - lead) + octaves.low;
+  return log_or_limit(x, lead + fused(f, fused(log_excess(f), of_e.high, of_e.low), lost));
+}
+
 template <class T>
 XPUIFY_ANYWHERE T log2(T x) {
-  Split<T> parts = split(x, two_thirds<T>().high);
-  Wide<T> unit = log2_of_e<T>();
-  T f = parts.fraction;
-  return log_or_limit(x, parts.exponent + fused(f, unit.high, f * fused(log_excess(f), unit.high, unit.low)));
+  return log_in_base(x, log2_of_e<T>(), Wide<T>{1, 0});
 }
 
 template <class T>
 XPUIFY_ANYWHERE T log10(T x) {
-  Split<T> parts = split(x, two_thirds<T>().high);
-  Wide<T> unit = log10_of_e<T>(), octave = log10_of_2<T>();
-  T f = parts.fraction, small = fused(f, fused(log_excess(f), unit.high, unit.low), parts.exponent * octave.low);
-  return log_or_limit(x, fused(T(parts.exponent), octave.high, fused(f, unit.high, small)));
+  return log_in_base(x, log10_of_e<T>(), log10_of_2<T>());
 }
 
 template <class T>

@@ -63,7 +63,9 @@ XPUIFY_ANYWHERE Angle<T> reduce(T x) {
   constexpr T third = XPUIFY_BY_TYPE(5.390303e-15f, 1.082856673921914e-32);
   Nearest<T> n = nearest_to_product(x, 2 * inverse_pi<T>().high);
   T exact = fused(n.real, -first, x), rest = fused(n.real, -third, fused(n.real, -second, exact));
-  return {{rest, fused(n.real, -third, fused(n.real, -second, exact - rest))}, n.integer};
+  // Only the tangent uses the low part.
+  Wide<T> precise = Wide<T>{exact, 0} + Wide<T>{-second, -third} * n.real;
+  return {{rest, (precise.high - rest) + precise.low}, n.integer};
 }
 
 }  // namespace __xpuify
