@@ -4,9 +4,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from packaging.specifiers import SpecifierSet
-from packaging.version import Version
-
 from xpuify.catalog import load
 from xpuify.catalog.gpus import Gpu
 
@@ -22,13 +19,18 @@ def releases() -> list[str]:
 
 
 def release_of(torch_version: str) -> str:
-    version = Version(torch_version)
-    return f"{version.major}.{version.minor}"
+    return ".".join(torch_version.split(".")[:2])
+
+
+def _holds(span: dict[str, str], torch_version: str) -> bool:
+    def number(version: str) -> list[int]:
+        return [int(part) for part in release_of(version).split(".")]
+
+    return number(span.get("since", "0.0")) <= number(torch_version) < number(span.get("before", "99.0"))
 
 
 def _operators(section: str, torch_version: str) -> frozenset[str]:
-    release = release_of(torch_version)
-    return frozenset(f"aten::{name}" for name, span in _table()[section].items() if release in SpecifierSet(span))
+    return frozenset(f"aten::{name}" for name, span in _table()[section].items() if _holds(span, torch_version))
 
 
 def cpu_fallbacks(torch_version: str) -> frozenset[str]:
@@ -48,7 +50,7 @@ def missing_operators(torch_version: str) -> frozenset[str]:
 
 def fuses_3d_attention(torch_version: str) -> bool:
     """Whether torch gives 3-D inputs a fourth axis before it chooses a back end."""
-    return release_of(torch_version) in SpecifierSet(_table()["attention"]["fuses_3d"])
+    return _holds(_table()["attention"]["fuses_3d"], torch_version)
 
 
 @dataclass(frozen=True)

@@ -59,3 +59,5 @@ def _hide_cuda() -> None:
     # CUDA reads that variable once, and a call to is_available() may have come first.
     for name in "_cuda_getDeviceCount", "_cuda_init":
         delattr(torch._C, name)
+    vars(torch._C).update(_has_cuda=False, _has_cudnn=False)
+    vars(torch.version).update(cuda=None)

@@ -36,13 +36,12 @@ RUN_WHOLE = ["aten::convolution", "aten::_convolution", "aten::convolution_backw
 
 def serve(namespace: str, skipping: Set[str] = frozenset()) -> None:
     """Give each operator that has a CPU kernel an XPU kernel. The rest are composed of those, as on a card."""
-    named = {trait: {f"aten::{name}" for name in names.split()} for trait, names in TRAITS.items()}
-    named[Trait.FALLS_BACK] = set(fallbacks.cpu_fallbacks(torch.__version__))
-    named[Trait.FALLS_BACK_UNBATCHED] = set(fallbacks.unbatched_cpu_fallbacks(torch.__version__))
+    traits = {f"aten::{name}": trait for trait, names in TRAITS.items() for name in names.split()}
+    traits |= dict.fromkeys(fallbacks.cpu_fallbacks(torch.__version__), Trait.FALLS_BACK)
+    traits |= dict.fromkeys(fallbacks.unbatched_cpu_fallbacks(torch.__version__), Trait.FALLS_BACK_UNBATCHED)
     missing = fallbacks.missing_operators(torch.__version__)
 
     for operator in [*torch._C._dispatch_get_registrations_for_dispatch_key("CPU"), *RUN_WHOLE]:
         name, _, overload = operator.partition(".")
         if name.startswith(f"{namespace}::") and operator not in skipping and name not in missing:
-            traits = sum(trait for trait, names in named.items() if name in names)
-            native.rehearsal_serve(name.encode(), overload.encode(), traits)
+            native.rehearsal_serve(name.encode(), overload.encode(), traits.get(name, 0))

@@ -13,6 +13,7 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import torch
 from triton.backends.compiler import GPUTarget
 from triton.runtime import interpreter
@@ -63,7 +64,7 @@ def _launch(kernel: Any, *arguments: Any, grid: Any, warmup: bool, **options: An
             _interpret(kernel, *host_arguments, grid=_as_tuple(grid), warmup=False, **host_options)
 
     graphs.capture_call(run, tensors)
-    with _one_at_a_time, _watching_stores() as addresses:
+    with _one_at_a_time, _watching_stores(tensors) as addresses:
         run()
     written = [tensor for tensor in tensors if _holds_any(tensor, addresses)]
     record_launch(kernel.__name__, tensors, written)
@@ -103,13 +104,21 @@ def _check(name: str, tensors: Sequence[torch.Tensor]) -> None:
 
 
 @contextmanager
-def _watching_stores() -> Iterator[set[int]]:
+def _watching_stores(tensors: Sequence[torch.Tensor]) -> Iterator[set[int]]:
     """Collect one address from each store, which is enough to tell the arguments that a kernel writes."""
     builder, addresses = interpreter.interpreter_builder, set()
     store = builder.create_masked_store
+    storages = [tensor.untyped_storage() for tensor in tensors]
+    begins = np.array([storage.data_ptr() for storage in storages], dtype=np.uint64)
+    ends = begins + np.array([storage.nbytes() for storage in storages], dtype=np.uint64)
 
     def watched(pointers: Any, value: Any, mask: Any, *policies: Any) -> Any:
-        addresses.update(pointers.data[mask.data.astype(bool)][:1].tolist())
+        targets = pointers.data[mask.data.astype(bool)][:, None]
+        inside = ((begins <= targets) & (targets < ends)).any(axis=1)
+        # It would corrupt the host's heap. A store wholly outside may go through a table of pointers, so it passes.
+        if inside.any() and not inside.all():
+            raise IndexError("a store runs past the memory of its tensor; check its mask")
+        addresses.update(targets[:1, 0].tolist())
         return store(pointers, value, mask, *policies)
 
     builder.create_masked_store = watched

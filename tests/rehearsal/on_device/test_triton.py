@@ -48,6 +48,12 @@ def test_a_tensor_on_another_device_is_refused(device, message):
         add_tanh(torch.ones(4, device="xpu"), torch.ones(4, device=device))
 
 
+def test_a_store_out_of_bounds_is_stopped():
+    source = torch.ones(16, 16, device="xpu")
+    with pytest.raises(triton.TritonError, match="a store runs past the memory of its tensor"):
+        mixed_kernel[(1,)](source, source.clone(), source.clone(), source.new_empty(15))
+
+
 def test_stream_order_knows_what_a_kernel_writes(heard):
     target, source = torch.ones(2, 4, device="xpu")
     torch.xpu.synchronize()

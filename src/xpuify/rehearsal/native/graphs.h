@@ -1,9 +1,8 @@
-// XPU graphs. A capture records each kernel with the memory and scalars that it was given, and a replay runs them again.
+// XPU graphs. A capture records each kernel with the memory and scalars that it was given, and a replay runs them
+// again.
 #pragma once
 
 #include <c10/core/InferenceMode.h>
-
-#include <deque>
 
 #include "twins.h"
 
@@ -24,9 +23,10 @@ struct Graph {
 
     Lane lane;
     uint64_t first_tick;
-    std::deque<Node> nodes;
+    std::vector<Node> nodes;
     std::vector<std::pair<at::Tensor, bool>> touched;  // Twins, and whether they are written.
     std::map<const void*, Undo> undo;
+    std::vector<std::shared_ptr<c10::DataPtr>> memory;  // Outlives a tensor's move to a larger block.
 
     // Other streams join a capture by waiting for its stream.
     bool covers(Lane other) const {
@@ -34,7 +34,15 @@ struct Graph {
         return stream_clocks[other].has_seen(lane, first_tick);
     }
 
+    void keep(const at::Tensor& tensor) {
+        Lock lock(bookkeeping);
+        if (Block* block = block_around(tensor.storage().data())) {
+            memory.push_back(block->memory);
+        }
+    }
+
     void will_write(const at::Tensor& twin) {
+        keep(twin);
         auto* bytes = static_cast<const char*>(twin.storage().data());
         if (bytes && !undo.contains(bytes)) {
             undo[bytes] = {twin, std::string(bytes, twin.storage().nbytes())};
@@ -78,7 +86,7 @@ EXPORTED Graph* rehearsal_begin_capture() {
     Lock lock(bookkeeping);
     Lane lane = current_lane(current_device);
     capturing_lane = lane;
-    return capture = new Graph{lane, next_tick(lane), {}, {}, {}};
+    return capture = new Graph{.lane = lane, .first_tick = next_tick(lane)};
 }
 
 EXPORTED void rehearsal_end_capture() {

@@ -32,7 +32,7 @@ struct Access {
 };
 
 struct Block {
-    c10::DataPtr memory;
+    std::shared_ptr<c10::DataPtr> memory;  // Shared with the graphs that use it.
     size_t size;
     c10::DeviceIndex device;  // PINNED for pinned host memory.
     std::vector<Access> accesses;
@@ -91,9 +91,10 @@ inline void check_room(size_t size, c10::DeviceIndex device) {
         return;
     }
     used.stats.num_ooms++;
-    auto limit = size > card.largest_allocation && card.largest_allocation < card.memory
-                     ? c10::str("This card allows at most ", format_size(card.largest_allocation), " in one allocation.")
-                     : c10::str("This process may use ", format_size(allowed), ".");
+    auto limit =
+        size > card.largest_allocation && card.largest_allocation < card.memory
+            ? c10::str("This card allows at most ", format_size(card.largest_allocation), " in one allocation.")
+            : c10::str("This process may use ", format_size(allowed), ".");
     TORCH_CHECK_WITH(OutOfMemoryError, false, "XPU out of memory. Tried to allocate ", format_size(size), ". GPU ",
                      int{device}, " has a total capacity of ", format_size(card.memory), ", of which ",
                      format_size(used.allocated()), " is allocated by PyTorch. ", limit);
@@ -119,8 +120,9 @@ inline c10::DataPtr claim(c10::DataPtr memory, size_t size, c10::DeviceIndex ind
         return {nullptr, device};
     }
     {
+        auto shared = std::make_shared<c10::DataPtr>(std::move(memory));
         Lock lock(bookkeeping);
-        blocks.emplace(static_cast<const char*>(pointer), Block{std::move(memory), size, index, {}});
+        blocks.emplace(static_cast<const char*>(pointer), Block{std::move(shared), size, index, {}});
         if (index != PINNED) {
             usage[index].count(size, &c10::CachingAllocator::Stat::increase);
         }

@@ -49,7 +49,8 @@ public:
         Call call;
         call.falls_back = (traits & FALLS_BACK) || ((traits & FALLS_BACK_UNBATCHED) && is_one_matrix(arguments[0]));
         call.waits = (traits & WAITS) || call.falls_back;
-        call.training = (traits & UPDATES_STATISTICS) && arguments[*op.schema().argumentIndexWithName("training")].toBool();
+        call.training =
+            (traits & UPDATES_STATISTICS) && arguments[*op.schema().argumentIndexWithName("training")].toBool();
         for (size_t index = 0; index < arguments.size(); index++) {
             move_to_host(call, arguments[index], index, op);
         }
@@ -135,12 +136,10 @@ private:
         if (call.falls_back) {
             call_python("xpuify_rehearsal::fell_back", {name});
         }
-        bool computes = runs_device_code(call);
         for (const auto& pair : call.twins.pairs) {
-            check_dtype(pair.device, computes);
+            check_dtype(call, pair.device);
         }
-
-        Graph::Node* node = launch.graph ? &record(*launch.graph, call, op, *stack) : nullptr;
+        auto node = launch.graph ? std::optional(prepare_node(*launch.graph, call, op, *stack)) : std::nullopt;
         {
             RECORD_FUNCTION(profiled_name, c10::ArrayRef<const c10::IValue>{});
             run_cpu_kernel(op, stack);
@@ -152,20 +151,15 @@ private:
         }
         for (auto& value : std::span(*stack).last(op.schema().returns().size())) {
             map_tensors(value, [&](const at::Tensor& result) {
-                bool is_new = !call.twins.has(result) && !(traits & COPIES);
-                auto tensor = is_new || call.twins.has(result) ? call.twins.to_device(result) : result;
-                if (is_new) {
-                    check_dtype(tensor, computes);
-                    launch.touch(tensor, true);
-                }
+                auto tensor = move_to_device(call, launch, result);
                 if (node) {
                     node->results.push_back(twin_of(tensor));
-                    if (is_new) {
-                        launch.graph->made(node->results.back());
-                    }
                 }
                 return tensor;
             });
+        }
+        if (node) {
+            launch.graph->nodes.push_back(*std::move(node));
         }
         if (call.peer) {
             stream_waits_for(lane, launch.lane);
@@ -175,13 +169,29 @@ private:
         }
     }
 
-    Graph::Node& record(Graph& graph, const Call& call, const c10::OperatorHandle& op, const Stack& stack) const {
+    at::Tensor move_to_device(const Call& call, Launch& launch, const at::Tensor& result) const {
+        if (call.twins.has(result)) {
+            return call.twins.to_device(result);
+        }
+        if (traits & COPIES) {
+            return result;  // The destination, which is on the CPU.
+        }
+        auto tensor = call.twins.to_device(result);
+        check_dtype(call, tensor);
+        launch.touch(tensor, true);
+        if (launch.graph) {
+            launch.graph->made(twin_of(tensor));
+        }
+        return tensor;
+    }
+
+    Graph::Node prepare_node(Graph& graph, const Call& call, const c10::OperatorHandle& op, const Stack& stack) const {
         Stack arguments(stack.end() - parameters.size(), stack.end());
         for (auto& argument : arguments) {
             // A CPU scalar reaches a kernel by value, so later changes to it are lost on a replay.
             map_tensors(argument, [&](const at::Tensor& tensor) {
-                bool by_value = !call.twins.has(tensor) && !(traits & COPIES) &&
-                                !tensor.unsafeGetTensorImpl()->is_wrapped_number();
+                bool by_value =
+                    !call.twins.has(tensor) && !(traits & COPIES) && !tensor.unsafeGetTensorImpl()->is_wrapped_number();
                 return by_value ? tensor.detach().clone() : tensor;
             });
         }
@@ -190,7 +200,7 @@ private:
                 graph.will_write(pair.host);
             }
         }
-        return graph.nodes.emplace_back(Graph::Node{op, std::move(arguments), {}});
+        return {op, std::move(arguments), {}};
     }
 
     // Transfers and plain copies only move bytes, so they need no fp64 from the card.
@@ -202,10 +212,11 @@ private:
         return !call.falls_back && std::string_view(name) != "aten::_local_scalar_dense";
     }
 
-    void check_dtype(const at::Tensor& tensor, bool computes) const {
+    void check_dtype(const Call& call, const at::Tensor& tensor) const {
         bool is_fp64 = c10::toRealValueType(tensor.scalar_type()) == at::kDouble;
-        TORCH_CHECK(card.fp64 || !is_fp64 || !computes, "Required aspect fp64 is not supported on the device (in ",
-                    name, "). This card has no float64: use float32, or do this step on the CPU.");
+        TORCH_CHECK(card.fp64 || !is_fp64 || !runs_device_code(call),
+                    "Required aspect fp64 is not supported on the device (in ", name,
+                    "). This card has no float64: use float32, or do this step on the CPU.");
     }
 
     const char* name;  // Outlives the kernel, in the record of accesses.

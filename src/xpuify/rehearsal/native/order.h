@@ -48,6 +48,7 @@ public:
             return;
         }
         if (graph) {
+            graph->keep(tensor);
             graph->touched.emplace_back(twin_of(tensor), writes);
             return;
         }

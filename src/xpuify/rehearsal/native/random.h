@@ -50,7 +50,9 @@ struct Generator final : c10::GeneratorImpl {
         get_offset();
     }
 
-    c10::intrusive_ptr<c10::TensorImpl> get_state() const override { return host.unsafeGetGeneratorImpl()->get_state(); }
+    c10::intrusive_ptr<c10::TensorImpl> get_state() const override {
+        return host.unsafeGetGeneratorImpl()->get_state();
+    }
 
     void set_state(const c10::TensorImpl& state) override {
         struct {

@@ -48,7 +48,7 @@ inline bool is_users(PyObject* file) {
 }
 
 inline Site calling_site() {
-    // Autograd's threads have no Python frames. They answer with the latest line, which is that of `backward()`.
+    // Autograd's threads have no Python frames. They answer with the latest line, which is that of backward().
     static Site latest;
     if (!Py_IsInitialized()) {
         return latest;
@@ -73,9 +73,8 @@ inline Site calling_site() {
 
 // Calls a function that Python registered as an operator, so that what it raises reaches the program unchanged.
 inline void call_python(const char* name, torch::jit::Stack arguments) {
-    c10::Dispatcher::singleton()
-        .findSchemaOrThrow(name, "")
-        .redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), &arguments);
+    c10::Dispatcher::singleton().findSchemaOrThrow(name, "").redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU),
+                                                                             &arguments);
 }
 
 EXPORTED void rehearsal_add_library_folder(const char* folder) { library_folders.emplace_back(folder); }

@@ -132,8 +132,9 @@ public:
     c10::SmallVector<Pair, 6> pairs;
 
 private:
-    const Pair* find(at::Tensor Pair::*side, const c10::Storage& storage) const {
-        auto found = std::ranges::find_if(pairs, [&](auto& pair) { return (pair.*side).storage().is_alias_of(storage); });
+    const Pair* find(at::Tensor Pair::* side, const c10::Storage& storage) const {
+        auto found =
+            std::ranges::find_if(pairs, [&](auto& pair) { return (pair.*side).storage().is_alias_of(storage); });
         return found == pairs.end() ? nullptr : found;
     }
 };
