@@ -5,7 +5,9 @@ The steps of a tile stay within a thread, so the recurrence needs no exchange be
 channels are too few to fill the device, time is cut into segments: a first pass summarises each from a zero state,
 and the second begins by folding the summaries before (or, going backward, after) its own.
 
-The backward pass needs only the inputs. Its first pass leaves the state before each tile in scratch memory.
+Kernels take `series`, the views of u, delta, the output's gradient and z (those that they need and that exist, in this
+order), and `maps`, those of B and C. The backward pass needs only the inputs: its first pass leaves the state before
+each tile in scratch memory.
 """
 
 from collections.abc import Collection, Sequence
@@ -56,16 +58,33 @@ def _state_offsets(channel, exists, N: tl.constexpr, STATES: tl.constexpr):
 
 
 @triton.jit
-def _load(view, batch, channel, t, mask):
-    return tl.load(address(view, batch, channel[None, :], t[:, None]), mask, other=0.0).to(tl.float32)
+def _steps(tile, exists, time, STEPS: tl.constexpr):
+    """A tile's times, as a column, and which of its (steps, channels) exist."""
+    t = (tile * STEPS + tl.arange(0, STEPS)).to(tl.int64)[:, None]
+    return t, (t < time) & exists[None, :]
 
 
 @triton.jit
-def _load_map(view, batch, group, t, end, N: tl.constexpr, STATES: tl.constexpr):
-    """B or C, as (steps, 1, states)."""
+def _fetch(series, maps, place, tile, N: tl.constexpr, STATES: tl.constexpr, STEPS: tl.constexpr):
+    """A tile of each per-channel series, then of each map (B, C). Kernels fetch one tile ahead, to hide the wait."""
+    batch, group, channel, exists, time = place
+    t, mask = _steps(tile, exists, time, STEPS)
     state = tl.arange(0, STATES).to(tl.int64)[None, :]
-    pointers = address(view, batch, group, state) + t[:, None] * view[4]
-    return tl.load(pointers, (t[:, None] < end) & (state < N), other=0.0).to(tl.float32)[:, None, :]
+    fetched = ()
+    for i in tl.static_range(len(series)):
+        fetched += (tl.load(address(series[i], batch, channel[None, :], t), mask, other=0.0),)
+    for i in tl.static_range(len(maps)):
+        pointers = address(maps[i], batch, group, state) + t * maps[i][4]
+        fetched += (tl.load(pointers, (t < time) & (state < N), other=0.0),)
+    return fetched
+
+
+@triton.jit
+def _widen(fetched):
+    widened = ()
+    for i in tl.static_range(len(fetched)):
+        widened += (fetched[i].to(tl.float32),)
+    return widened
 
 
 @triton.jit
@@ -126,7 +145,7 @@ def _fold(summaries, first, count, direction: tl.constexpr, which: tl.constexpr,
 
 @triton.jit
 def _summarise(
-    u, delta, A, B, delta_bias, sizes, summaries, C, z, dout, checkpoints, elapsed_times,
+    series, maps, A, delta_bias, sizes, summaries, checkpoints, elapsed_times,
     SOFTPLUS: tl.constexpr, N: tl.constexpr, STATES: tl.constexpr, CHANNELS: tl.constexpr, STEPS: tl.constexpr,
 ):  # fmt: skip
     batch, group, channel, exists, segment, begin, end = _locate(sizes, CHANNELS)
@@ -139,26 +158,27 @@ def _summarise(
     adjoint = tl.zeros_like(rate)
     decayed = tl.zeros_like(rate) + 1.0
     elapsed = tl.zeros((CHANNELS,), tl.float32)
-    for first in range(begin, end, STEPS):
-        t = (tl.multiple_of(first, STEPS) + tl.arange(0, STEPS)).to(tl.int64)
-        mask = (t[:, None] < time) & exists[None, :]
-        tile = batch * tl.cdiv(time, STEPS) + first // STEPS
+    place = batch, group, channel, exists, time
+    ahead = _fetch(series, maps, place, begin // STEPS, N, STATES, STEPS)
+    for index in range(begin // STEPS, tl.cdiv(end, STEPS)):
+        now, ahead = _widen(ahead), _fetch(series, maps, place, index + 1, N, STATES, STEPS)
+        mask = _steps(index, exists, time, STEPS)[1]
+        tile = batch * tl.cdiv(time, STEPS) + index
         if checkpoints is not None:
             tl.store(checkpoints + tile * channels * N + offsets, state, state_mask)
         if elapsed_times is not None:
             tl.store(elapsed_times + tile * channels + channel, elapsed, exists)
-        x = _load(u, batch, channel, t, mask)
-        dt = _step_size(_load(delta, batch, channel, t, mask) + bias, x, mask, SOFTPLUS)
-        drive = (dt * x)[:, :, None] * _load_map(B, batch, group, t, time, N, STATES)
+        x = now[0]
+        dt = _step_size(now[1] + bias, x, mask, SOFTPLUS)
+        drive = (dt * x)[:, :, None] * now[len(series)][:, None, :]
         decay = tl.exp2(dt[:, :, None] * rate)
         state = _recur(decay, drive, state, STEPS)[1]
         elapsed += tl.sum(dt, 0)
-        if dout is not None:
-            dy = _load(dout, batch, channel, t, mask)
-            if z is not None:
-                gate = _load(z, batch, channel, t, mask)
-                dy *= gate * sigmoid(gate)
-            source = dy[:, :, None] * _load_map(C, batch, group, t, time, N, STATES)
+        if len(maps) == 2:
+            dy = now[2]
+            if len(series) == 4:
+                dy *= now[3] * sigmoid(now[3])
+            source = dy[:, :, None] * now[len(series) + 1][:, None, :]
             for i in tl.static_range(STEPS):
                 decayed *= pick(decay, step == i, 0, True)
                 adjoint += decayed * pick(source, step == i, 0, True)
@@ -166,13 +186,13 @@ def _summarise(
         summary = summaries + (batch * segments + segment) * 3 * channels * N + offsets
         tl.store(summary, tl.exp2(elapsed[None, :, None] * rate), state_mask)
         tl.store(summary + channels * N, state, state_mask)
-        if dout is not None:
+        if len(maps) == 2:
             tl.store(summary + 2 * channels * N, adjoint, state_mask)
 
 
 @triton.jit
 def _forward(
-    u, delta, A, B, delta_bias, sizes, summaries, C, z, D, out, last_state,
+    series, maps, A, delta_bias, sizes, summaries, D, out, last_state,
     SOFTPLUS: tl.constexpr, N: tl.constexpr, STATES: tl.constexpr, CHANNELS: tl.constexpr, STEPS: tl.constexpr,
 ):  # fmt: skip
     batch, group, channel, exists, segment, begin, end = _locate(sizes, CHANNELS)
@@ -184,28 +204,26 @@ def _forward(
     state = tl.zeros_like(rate)
     if summaries is not None:
         state = _fold(summaries, batch * segments, segment, 1, 1, channels * N, offsets, state_mask)
-    for first in range(begin, end, STEPS):
-        t = (tl.multiple_of(first, STEPS) + tl.arange(0, STEPS)).to(tl.int64)
-        mask = (t[:, None] < time) & exists[None, :]
-        x = _load(u, batch, channel, t, mask)
-        raw = _load(delta, batch, channel, t, mask) + bias
-        input_map = _load_map(B, batch, group, t, time, N, STATES)
-        output_map = _load_map(C, batch, group, t, time, N, STATES)
-        if z is not None:
-            gate = _load(z, batch, channel, t, mask)
+    place = batch, group, channel, exists, time
+    ahead = _fetch(series, maps, place, begin // STEPS, N, STATES, STEPS)
+    for index in range(begin // STEPS, tl.cdiv(end, STEPS)):
+        now, ahead = _widen(ahead), _fetch(series, maps, place, index + 1, N, STATES, STEPS)
+        t, mask = _steps(index, exists, time, STEPS)
+        x, raw = now[0], now[1] + bias
+        input_map, output_map = now[len(series)][:, None, :], now[len(series) + 1][:, None, :]
         dt = _step_size(raw, x, mask, SOFTPLUS)
         states, state = _recur(tl.exp2(dt[:, :, None] * rate), (dt * x)[:, :, None] * input_map, state, STEPS)
         y = skip * x + tl.sum(states * output_map, 2)
-        if z is not None:
-            y = gate * sigmoid(gate) * y
-        tl.store(address(out, batch, channel[None, :], t[:, None]), y, mask)
+        if len(series) == 3:
+            y = now[2] * sigmoid(now[2]) * y
+        tl.store(address(out, batch, channel[None, :], t), y, mask)
     if end == time:
         tl.store(last_state + batch * channels * N + offsets, state, state_mask)
 
 
 @triton.jit
 def _backward(
-    u, delta, A, B, delta_bias, sizes, summaries, C, z, dout, checkpoints, elapsed_times, D,
+    series, maps, A, delta_bias, sizes, summaries, checkpoints, elapsed_times, D,
     du, ddelta, dz, dmaps, dparameters,
     SOFTPLUS: tl.constexpr, N: tl.constexpr, STATES: tl.constexpr, CHANNELS: tl.constexpr, STEPS: tl.constexpr,
 ):  # fmt: skip
@@ -223,36 +241,41 @@ def _backward(
     dA = tl.zeros_like(rate)
     dskip = tl.zeros((CHANNELS,), tl.float32)
     dbias = tl.zeros((CHANNELS,), tl.float32)
-    last_tile = tl.cdiv(end, STEPS) - 1
+    place = batch, group, channel, exists, time
+    last = tl.cdiv(end, STEPS) - 1
+    checkpoints += batch * tl.cdiv(time, STEPS) * channels * N
+    state_ahead = tl.load(checkpoints + last.to(tl.int64) * channels * N + offsets, state_mask, other=0.0)
+    if summaries is not None:
+        elapsed_times += batch * tl.cdiv(time, STEPS) * channels
+        elapsed_ahead = tl.load(elapsed_times + last.to(tl.int64) * channels + channel, exists, other=0.0)
+    ahead = _fetch(series, maps, place, last, N, STATES, STEPS)
     for back in range(tl.cdiv(end - begin, STEPS)):
-        t = ((last_tile - back) * STEPS + tl.arange(0, STEPS)).to(tl.int64)
-        mask = (t[:, None] < time) & exists[None, :]
-        tile = batch * tl.cdiv(time, STEPS) + last_tile - back
-        state = tl.load(checkpoints + tile * channels * N + offsets, state_mask, other=0.0)
-        x = _load(u, batch, channel, t, mask)
-        raw = _load(delta, batch, channel, t, mask) + bias
-        dy = _load(dout, batch, channel, t, mask)
-        input_map = _load_map(B, batch, group, t, time, N, STATES)
-        output_map = _load_map(C, batch, group, t, time, N, STATES)
-        if z is not None:
-            gate = _load(z, batch, channel, t, mask)
+        earlier = tl.maximum(last - back - 1, 0)
+        state = state_ahead
+        state_ahead = tl.load(checkpoints + earlier.to(tl.int64) * channels * N + offsets, state_mask, other=0.0)
+        if summaries is not None:
+            state += tl.exp2(elapsed_ahead[None, :, None] * rate) * entering
+            elapsed_ahead = tl.load(elapsed_times + earlier.to(tl.int64) * channels + channel, exists, other=0.0)
+        now, ahead = _widen(ahead), _fetch(series, maps, place, earlier, N, STATES, STEPS)
+        t, mask = _steps(last - back, exists, time, STEPS)
+        x, raw, dy = now[0], now[1] + bias, now[2]
+        input_map, output_map = now[len(series)][:, None, :], now[len(series) + 1][:, None, :]
+        if dz is not None:
+            gate = now[3]
             opening = sigmoid(gate)
             dgate = dy * opening * (1.0 + gate * (1.0 - opening))
             dy *= gate * opening
-        if summaries is not None:
-            elapsed = tl.load(elapsed_times + tile * channels + channel, exists, other=0.0)
-            state += tl.exp2(elapsed[None, :, None] * rate) * entering
         dt = _step_size(raw, x, mask, SOFTPLUS)
         decay = tl.exp2(dt[:, :, None] * rate)
         dt_x = (dt * x)[:, :, None]
         states = _recur(decay, dt_x * input_map, state, STEPS)[0]
-        if z is not None:
+        if dz is not None:
             y = skip * x + tl.sum(states * output_map, 2)
-            tl.store(address(dz, batch, channel[None, :], t[:, None]), dgate * y, mask)
+            tl.store(address(dz, batch, channel[None, :], t), dgate * y, mask)
 
         n = tl.arange(0, STATES)[None, :]
-        map_mask = (t[:, None] < time) & (n < N)
-        dmap = dmaps + ((batch * groups + group) * time + t[:, None]) * 2 * N + n
+        map_mask = (t < time) & (n < N)
+        dmap = dmaps + ((batch * groups + group) * time + t) * 2 * N + n
         tl.atomic_add(dmap + N, tl.sum(states * dy[:, :, None], 1), map_mask, sem="relaxed")
         adjoints, carried = _recur_backward(decay, dy[:, :, None] * output_map, carried, STEPS)
         dlog_decay = adjoints * (states - dt_x * input_map)
@@ -264,8 +287,8 @@ def _backward(
         ddt = x * ddrive + ddt * LN_2
         if SOFTPLUS:
             ddt = sigmoid(raw) * ddt
-        tl.store(address(du, batch, channel[None, :], t[:, None]), skip * dy + dt * ddrive, mask)
-        tl.store(address(ddelta, batch, channel[None, :], t[:, None]), ddt, mask)
+        tl.store(address(du, batch, channel[None, :], t), skip * dy + dt * ddrive, mask)
+        tl.store(address(ddelta, batch, channel[None, :], t), ddt, mask)
         dskip += tl.sum(dy * x, 0)
         dbias += tl.sum(tl.where(mask, ddt, 0.0), 0)
     tl.atomic_add(dparameters + offsets, dA, state_mask, sem="relaxed")
@@ -275,7 +298,7 @@ def _backward(
 
 class _Plan(NamedTuple):
     programs: int
-    inputs: tuple[Any, ...]  # What every kernel starts with, ending in the summaries.
+    inputs: tuple[Any, ...]  # What every kernel takes after the series and maps, ending in the summaries.
     constants: dict[str, Any]
 
 
@@ -294,19 +317,23 @@ def _plan(scan: Scan, tile: tiles.ScanTile) -> _Plan:
     A = scan.A.float().contiguous()
     summaries = A.new_empty((batch, segments, 3, channels, states)) if segments > 1 else None
     sizes = channels, groups, time, segments, segment_length
-    inputs = view(scan.u), view(scan.delta), A, view(scan.B), dense(scan.delta_bias), sizes, summaries
+    inputs = A, dense(scan.delta_bias), sizes, summaries
     constants = {"N": states, "STATES": padded_states, "CHANNELS": per_program, "STEPS": tile.steps}
     return _Plan(programs * segments, inputs, constants | {"SOFTPLUS": scan.softplus, "num_warps": tile.warps})
+
+
+def _views(*tensors: Tensor | None) -> tuple[Any, ...]:
+    return tuple(view(tensor) for tensor in tensors if tensor is not None)
 
 
 def forward(scan: Scan) -> tuple[Tensor, Tensor]:
     device = scan.u.device
     programs, inputs, constants = _plan(scan, tiles.of(device).scan_forward)
     out, last_state = allocate(scan)
+    series, maps = _views(scan.u, scan.delta, scan.z), _views(scan.B, scan.C)
     if inputs[-1] is not None:
-        launch(_summarise, programs, device, *inputs, None, None, None, None, None, **constants)
-    rest = view(scan.C), view(scan.z), dense(scan.D), view(out), last_state
-    launch(_forward, programs, device, *inputs, *rest, **constants)
+        launch(_summarise, programs, device, series[:2], maps[:1], *inputs, None, None, **constants)
+    launch(_forward, programs, device, series, maps, *inputs, dense(scan.D), view(out), last_state, **constants)
     return out, last_state
 
 
@@ -319,15 +346,16 @@ def backward(scan: Scan, _: Sequence[Tensor], gradient: Tensor, wanted: Collecti
     tile_count = ceil_div(time, constants["STEPS"])
     checkpoints = torch.empty((batch, tile_count, channels, states), **floats)
     scratch = checkpoints, torch.empty((batch, tile_count, channels), **floats) if segmented else None
-    sources = view(scan.C), view(scan.z), view(gradient)
-    launch(_summarise, programs, device, *inputs, *(sources if segmented else (None,) * 3), *scratch, **constants)
+    series, maps = _views(scan.u, scan.delta, gradient, scan.z), _views(scan.B, scan.C)
+    summarised = (series, maps) if segmented else (series[:2], maps[:1])
+    launch(_summarise, programs, device, *summarised, *inputs, *scratch, **constants)
 
     du, ddelta = torch.empty_like(scan.u), torch.empty_like(scan.delta)
     dz = None if scan.z is None else torch.empty_like(scan.z)
     dmaps = torch.zeros((batch, groups, time, 2, states), **floats)
     dparameters = torch.zeros(channels * (states + 2), **floats)
     results = view(du), view(ddelta), view(dz), dmaps, dparameters
-    launch(_backward, programs, device, *inputs, *sources, *scratch, dense(scan.D), *results, **constants)
+    launch(_backward, programs, device, series, maps, *inputs, *scratch, dense(scan.D), *results, **constants)
 
     dB, dC = dmaps.permute(3, 0, 1, 4, 2).to(scan.B.dtype, memory_format=torch.contiguous_format)
     dA, dD, dbias = dparameters.split_with_sizes((channels * states, channels, channels))

@@ -1,0 +1,4 @@
+from .fused_adam import FusedAdam
+from .fused_lamb import FusedLAMB
+
+__all__ = ["FusedAdam", "FusedLAMB"]
