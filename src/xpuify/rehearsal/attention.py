@@ -88,7 +88,8 @@ def _attend(
     if why_quadratic and type(result) is Tensor and not torch._C._are_functorch_transforms_active():
         # Never touched, so it counts against the card's memory and takes none of the host's.
         dtype = torch.promote_types(query.dtype, torch.float32)
-        result = _SaveForBackward.apply(result, query.new_empty(*query.shape[:3], key.size(2), dtype=dtype))
+        scores = query.new_empty(*query.shape[:3], key.size(2), dtype=dtype)
+        result = _SaveForBackward.apply(result, scores)  # type: ignore[no-untyped-call, unused-ignore]
     return result
 
 

@@ -9,7 +9,7 @@ import torch.distributed as dist
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from xpuify.rehearsal import graphs
-from xpuify.rehearsal.shim import host, record_launch, unavailable
+from xpuify.rehearsal.shim import Library, host, record_launch, unavailable
 
 # Waiting for these here could deadlock two ranks that each send before they receive.
 POINT_TO_POINT = {"send", "recv_", "recv_any_source_"}
@@ -22,7 +22,8 @@ SHAPELESS = {
     "reduce_scatter_tensor_coalesced_",
 }
 
-_library = torch.library.Library("c10d", "IMPL")
+_c10d: Any = getattr(torch._C, "_distributed_c10d", None)
+_library = Library("c10d", "IMPL")
 
 
 class ProcessGroupXCCL:
@@ -32,7 +33,7 @@ class ProcessGroupXCCL:
         def __init__(self, is_high_priority_stream: bool = False) -> None:
             self.is_high_priority_stream = is_high_priority_stream
 
-    def __new__(cls, store: "dist.Store", rank: int, size: int, options: Options) -> Any:
+    def __new__(cls, store: Any, rank: int, size: int, options: Options) -> Any:
         return dist.ProcessGroupGloo(store, rank, size, options._timeout)
 
 
@@ -78,7 +79,7 @@ def _communicate(schema: torch.FunctionSchema, *values: Any) -> Any:
     # gloo's own future would hand out the CPU tensors.
     done: torch.futures.Future[list[torch.Tensor]] = torch.futures.Future()
     done.set_result(written)
-    work = torch._C._distributed_c10d._create_work_from_future(done).boxed()
+    work = _c10d._create_work_from_future(done).boxed()
     return (values[0], work) if isinstance(result, tuple) else work
 
 
@@ -101,7 +102,7 @@ def _tensors(values: Any) -> list[torch.Tensor]:
 def _gloo_group(boxed: torch.ScriptObject) -> torch.ScriptObject:
     """The same ranks, taking CPU tensors. The program's own group refuses them, as XCCL does."""
     group = dist.ProcessGroup.unbox(boxed)
-    gloo = dist.ProcessGroup(dist.HashStore(), group.rank(), group.size())
+    gloo = dist.ProcessGroup(_c10d.HashStore(), group.rank(), group.size())
     gloo._register_backend(
         torch.device("cpu"), dist.ProcessGroup.BackendType.GLOO, group._get_backend(torch.device("xpu"))
     )

@@ -51,9 +51,9 @@ def _install_triton(triton: ModuleType) -> None:
 
 def _hide_cuda() -> None:
     """Make a leftover CUDA call fail, as it would beside an Intel GPU, even if this machine has an NVIDIA one."""
-    if not torch.backends.cuda.is_built():
+    if not torch._C._has_cuda:
         return
-    if torch.cuda.is_initialized():
+    if torch.cuda._initialized:
         raise XpuifyError("this process already uses an NVIDIA GPU; enable the rehearsal device before any CUDA call")
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
     # CUDA reads that variable once, and a call to is_available() may have come first.

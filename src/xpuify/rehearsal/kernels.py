@@ -7,9 +7,11 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
+from xpuify.rehearsal.shim import Library
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-aten = torch.library.Library("aten", "IMPL")
+aten = Library("aten", "IMPL")
 _kernels: dict[str, tuple[Callable[..., Any], bool]] = {}
 
 
@@ -33,7 +35,7 @@ def register() -> set[str]:
 
 @kernel("set_")
 def set_empty(tensor: Tensor) -> Tensor:
-    return tensor.set_(tensor.new_empty(0))
+    return tensor.set_(tensor.new_empty(0).untyped_storage())
 
 
 @kernel("record_stream")

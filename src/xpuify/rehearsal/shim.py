@@ -32,7 +32,9 @@ native.rehearsal_begin_capture.restype = ctypes.c_void_p
 native.rehearsal_is_capturing.restype = ctypes.c_bool
 native.rehearsal_free_graph.argtypes = [ctypes.c_void_p]
 
-operators = torch.library.Library("xpuify_rehearsal", "DEF")
+Library: Any = torch.library.Library  # It has no annotations.
+
+operators = Library("xpuify_rehearsal", "DEF")
 operators.define("host(Tensor tensor) -> Tensor")
 operators.define("launch(str name, Tensor[] read, Tensor[] written) -> ()")
 operators.define("default_generator(int device) -> Generator")

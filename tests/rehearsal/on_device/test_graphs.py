@@ -43,6 +43,17 @@ def test_waiting_cannot_be_captured(wait):
     assert not torch.xpu.is_current_stream_capturing()
 
 
+def test_a_graph_outlives_a_failed_operator_and_a_moved_tensor():
+    source, graph = torch.ones(2, device="xpu"), torch.xpu.XPUGraph()
+    with torch.xpu.graph(graph):
+        with pytest.raises(RuntimeError, match="must match the size"):
+            source + source.new_ones(3)
+        result = source + 1
+    source.resize_(1 << 20).zero_()
+    graph.replay()
+    assert result.tolist() == [2, 2]
+
+
 def test_a_replay_needs_a_capture():
     with pytest.raises(RuntimeError, match="without a preceding successful capture"):
         torch.xpu.XPUGraph().replay()

@@ -65,6 +65,15 @@ def test_the_encoders_fast_path_with_nested_tensors():
         assert_close(model.xpu()(batch.xpu(), src_key_padding_mask=padding.xpu()).cpu(), expected)
 
 
+def test_attention_on_jagged_tensors():
+    rows = [torch.randn(2, 2, 4), torch.randn(3, 2, 4)]
+    results = []
+    for device in "cpu", "xpu":
+        query = torch.nested.nested_tensor(rows, layout=torch.jagged, device=device).transpose(1, 2)
+        results.append([row.cpu() for row in scaled_dot_product_attention(query, query, query).unbind()])
+    assert_close(*results)
+
+
 def test_autocast_and_the_scaler():
     layer, scaler = nn.Linear(3, 3).xpu(), torch.amp.GradScaler("xpu", init_scale=2.0**17)
     optimizer, start = torch.optim.SGD(layer.parameters(), lr=1), layer.bias.clone()
