@@ -1,0 +1,106 @@
+"""What a real Intel GPU needs, and the rehearsal device does not: choosing it, and hearing of its fallbacks."""
+
+import os
+import re
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from xpuify.errors import XpuifyError
+from xpuify.run import ledger, process
+from xpuify.run.preflight import REHEARSE
+from xpuify.run.settings import Settings
+
+NVIDIA_GPU = Path("/dev/nvidia0")
+_MIRRORED = "XPUIFY_MIRRORED_MASK"  # The value that xpuify gave ZE_AFFINITY_MASK, which it may therefore change.
+_FALLBACK = re.compile(r"The operator '([\w:]+)\S* on the XPU backend is falling back|Aten Op fallback from XPU")
+
+
+def before_torch(settings: Settings) -> None:
+    os.environ["PYTORCH_DEBUG_XPU_FALLBACK"] = "1"  # Read as torch loads. Without it, one warning names no operator.
+    if settings.redirect:
+        _mirror_visible_devices()
+
+
+def after_torch(settings: Settings) -> None:
+    """Nothing here starts the driver: the program may yet choose its cards, or fork."""
+    import torch
+
+    _hear_fallbacks()
+    count, initialise = torch.xpu.device_count, torch._C._xpu_init
+
+    def counted() -> int:
+        if settings.redirect and not torch.xpu.is_initialized() and not _mirror_visible_devices():
+            return 0
+        return count() or process.stop(XpuifyError(f"torch finds no Intel GPU; `xpuify doctor` says why. {REHEARSE}"))
+
+    def initialised() -> None:
+        if not counted():
+            raise RuntimeError("No GPUs are available: CUDA_VISIBLE_DEVICES hides them all")
+        initialise()
+        vars(torch.xpu)["device_count"] = count
+
+    vars(torch._C)["_xpu_init"] = initialised
+    if not torch.xpu.is_initialized():
+        vars(torch.xpu)["device_count"] = counted
+    torch.xpu._lazy_call(lambda: _note_cards(settings))
+
+
+def _note_cards(settings: Settings) -> None:
+    import torch
+
+    cards = [torch.xpu.get_device_properties(index) for index in range(torch.xpu.device_count())]
+    name = ", ".join(dict.fromkeys(card.name for card in cards))
+    integrated = all(getattr(card, "is_integrated_gpu", False) for card in cards)
+    if integrated and settings.device is None and NVIDIA_GPU.exists():
+        advice = "to use it all the same, pass --device xpu"
+        process.stop(XpuifyError(f"{name} is an integrated GPU, and this machine has an NVIDIA one; {advice}"))
+    ledger.note_device(name, len(cards))
+
+
+def _mirror_visible_devices() -> bool:
+    """Give CUDA_VISIBLE_DEVICES its effect, unless the user has set Intel's own mask. False if it hides every GPU."""
+    wanted = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if wanted is None or os.environ.get("ZE_AFFINITY_MASK") not in (None, os.environ.get(_MIRRORED)):
+        return True
+    wanted = wanted.replace(" ", "")
+    if wanted.startswith(("GPU-", "MIG-")):
+        process.stop(XpuifyError("CUDA_VISIBLE_DEVICES names NVIDIA GPUs; choose Intel's with ZE_AFFINITY_MASK"))
+    indices = re.match(r"\d+(,\d+)*", wanted)  # As in CUDA, the list ends at the first invalid entry.
+    if indices and os.environ.get(_MIRRORED) != indices[0]:
+        os.environ["ZE_AFFINITY_MASK"] = os.environ[_MIRRORED] = indices[0]
+        ledger.note("stand-in", "CUDA_VISIBLE_DEVICES", f"ZE_AFFINITY_MASK={indices[0]}")
+    return bool(indices)
+
+
+class _FallbackWarnings:
+    """Takes the place of the pattern in a warning filter, and so sees every warning before it is shown."""
+
+    pattern = _FALLBACK.pattern
+
+    def match(self, text: str) -> bool:
+        found = _FALLBACK.match(text)
+        if found:
+            unnamed = "an operator (enable xpuify before importing torch to learn which)"
+            ledger.note("cpu-fallback", found[1] or unnamed, "runs on the CPU")
+        return bool(found)
+
+
+def _hear_fallbacks() -> None:
+    """Many programs silence all warnings, so this filter returns to the front whenever the filters change."""
+    ours = ("ignore", _FallbackWarnings(), UserWarning, None, 0)
+    module: Any = sys.modules.get("_py_warnings", warnings)
+
+    def keeping_ours_first(changed: Callable[[], None]) -> Callable[[], None]:
+        def reorder() -> None:
+            filters = module._get_filters() if hasattr(module, "_get_filters") else warnings.filters
+            filters[:] = [ours, *(each for each in filters if each is not ours)]
+            changed()
+
+        return reorder
+
+    for name in {"_filters_mutated", "_filters_mutated_lock_held"} & vars(warnings).keys():
+        vars(warnings)[name] = keeping_ours_first(vars(warnings)[name])
+    vars(warnings)["_filters_mutated"]()

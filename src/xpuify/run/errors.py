@@ -1,0 +1,11 @@
+"""What a run raises inside the program, at the line that is at fault."""
+
+from xpuify.errors import XpuifyError
+
+
+class CudaOnlyError(XpuifyError, RuntimeError):
+    """A call that has no meaning on an Intel GPU."""
+
+
+class FallbackError(XpuifyError):
+    """Under --strict: work that would leave the GPU, or take a slower way. It is no RuntimeError, which programs catch."""

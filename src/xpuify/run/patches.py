@@ -1,0 +1,91 @@
+"""The few changes to torch itself. None wraps an operator or a factory, and none says that CUDA is there."""
+
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import torch
+from torch.utils._pytree import tree_map_only
+
+from xpuify.run import ledger
+from xpuify.run.errors import CudaOnlyError
+from xpuify.run.ledger.sites import calling_line
+from xpuify.run.redirect.cache import scriptable_sources
+from xpuify.run.standin import names
+
+_BEFORE_CUDA = 19  # torch tries deserialisers by rising priority, and CUDA's has 20.
+
+
+def install() -> None:
+    names.learn_devices()
+    _alias_cuda_methods()
+    _load_cuda_checkpoints()
+    _serve_default_tensor_type()
+    _serve_data_parallel()
+    _serve_torchscript()
+    vars(torch.cuda)["_lazy_init"] = _refuse_cuda
+
+
+def _alias_cuda_methods() -> None:
+    """An alias costs nothing, and leaves a class's own `cuda` method to do its work. `Module.cuda` ends up here."""
+
+    def move(self: Any, device: Any = None, non_blocking: bool = False) -> Any:
+        return self.to(device=torch.device("xpu", torch.xpu._get_device_index(device, True)), non_blocking=non_blocking)
+
+    torch.Tensor.cuda = torch.Tensor.xpu  # type: ignore[method-assign, assignment]
+    for kind in torch.UntypedStorage, torch.TypedStorage, torch.nn.utils.rnn.PackedSequence:
+        kind.cuda = move  # type: ignore[method-assign, assignment]
+
+
+def _load_cuda_checkpoints() -> None:
+    def restore(storage: Any, location: str) -> Any:
+        on_xpu = names.device(location)
+        return None if on_xpu == location else torch.serialization.default_restore_location(storage, on_xpu)
+
+    torch.serialization.register_package(_BEFORE_CUDA, lambda storage: None, restore)
+
+
+def _serve_default_tensor_type() -> None:
+    set_type = torch.set_default_tensor_type
+
+    def set_default_tensor_type(kind: Any) -> None:
+        name = names.device(kind) if isinstance(kind, str) else f"{kind.__name__}"
+        on_xpu = name.startswith("torch.xpu.")
+        set_type(name.replace(".xpu.", ".") if on_xpu else kind)
+        torch.set_default_device("xpu" if on_xpu else None)
+
+    vars(torch)["set_default_tensor_type"] = set_default_tensor_type
+
+
+def _serve_data_parallel() -> None:
+    """Its scatter is CUDA's alone, so the whole batch goes to the first device."""
+
+    def forward(self: Any, *inputs: Any, **options: Any) -> Any:
+        if not self.device_ids:
+            return self.module(*inputs, **options)
+        if len(self.device_ids) > 1:
+            ledger.note("one-device", "DataParallel", "uses only its first device; DistributedDataParallel uses all")
+        inputs, options = tree_map_only(torch.Tensor, lambda each: each.to(self.src_device_obj), (inputs, options))
+        return self.module(*inputs, **options)
+
+    torch.nn.DataParallel.forward = forward  # type: ignore[method-assign]
+
+
+def _serve_torchscript() -> None:
+    """It compiles source, which it must therefore get redirected. Tracebacks still read the file itself."""
+    read: Callable[..., Any] = torch._sources.get_source_lines_and_file
+
+    def redirected(*arguments: Any, **options: Any) -> Any:
+        lines, first, file = read(*arguments, **options)
+        if text := scriptable_sources.get(file):
+            lines = [f"{line}\n" for line in text.split("\n")[first - 1 :][: len(lines)]]
+        return lines, first, file
+
+    vars(torch._sources)["get_source_lines_and_file"] = redirected
+
+
+def _refuse_cuda() -> NoReturn:
+    file, line = calling_line()
+    raise CudaOnlyError(
+        f"{file}:{line}: this asks for a CUDA device, by a way that xpuify does not redirect. If the name comes "
+        "from an option or a setting, give 'xpu' there in place of 'cuda'."
+    )

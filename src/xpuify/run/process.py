@@ -1,0 +1,111 @@
+"""Setting up one Python process of a run. What needs torch waits until the program imports it."""
+
+import os
+import sys
+from collections.abc import Callable
+from types import ModuleType
+from typing import NoReturn
+
+from xpuify.errors import InputError, XpuifyError
+from xpuify.rehearsal.imports import when_imported
+from xpuify.run import ledger
+from xpuify.run.settings import Settings
+
+_settings: Settings | None = None
+_ready = False
+_waiting: list[Callable[[], object]] = []
+
+
+def start(settings: Settings) -> None:
+    """Make this process, and those that it starts, part of a run. It cannot be undone."""
+    from xpuify.run import preflight
+
+    if _settings is not None:
+        if settings.device not in (None, _settings.device or "xpu"):
+            raise InputError(f"this process already runs on {_settings.device or 'xpu'}; start another one")
+        return
+    settings = settings.checked()
+    preflight.check(settings)
+    settings.export()
+    join(settings)
+
+
+def join(settings: Settings) -> None:
+    global _settings
+    _settings = settings
+    ledger.join(settings)
+    if not settings.rehearses:
+        from xpuify.run import card
+
+        card.before_torch(settings)
+    if settings.redirect:
+        from xpuify.ops import packages
+        from xpuify.run.redirect import hooks
+
+        hooks.install(settings.leave)
+        packages.install()
+    if "torch" in sys.modules:
+        _supply_device(settings)
+    else:
+        when_imported("torch", _after_torch)
+
+
+def when_ready(callback: Callable[[], object]) -> None:
+    """Call `callback` once torch is imported and the device is in place."""
+    if _ready:
+        callback()
+    else:
+        _waiting.append(callback)
+
+
+def redirects() -> bool:
+    return _settings is not None and _settings.redirect
+
+
+def stop(error: XpuifyError) -> NoReturn:
+    """End the process. An exception would not do: programs catch those, and carry on with the CPU."""
+    if sys.stdout:
+        sys.stdout.flush()
+    print(f"xpuify run: {error}", file=sys.stderr, flush=True)
+    os._exit(error.exit_status)
+
+
+def _after_torch(torch: ModuleType) -> None:
+    assert _settings
+    try:
+        _supply_device(_settings)
+    except XpuifyError as error:
+        stop(error)
+
+
+def _supply_device(settings: Settings) -> None:
+    global _ready
+    from xpuify import ops
+
+    if settings.rehearses:
+        _rehearse(settings)
+    else:
+        from xpuify.run import card
+
+        card.after_torch(settings)
+    ops.listen(ledger.hear_call)
+    if settings.redirect:
+        from xpuify.run import patches
+
+        patches.install()
+    if settings.trace:
+        from xpuify.run.ledger import profile
+
+        profile.start(settings.trace)
+    _ready = True
+    for callback in _waiting:
+        callback()
+
+
+def _rehearse(settings: Settings) -> None:
+    from xpuify import rehearsal
+
+    ranks = os.environ.get("LOCAL_WORLD_SIZE", "")  # torchrun's: a device for each of its processes.
+    setup = rehearsal.enable(settings.gpu, settings.devices or (int(ranks) if ranks.isdecimal() else None))
+    rehearsal.listen(ledger.hear_notice)
+    ledger.note_device(setup.gpu.name, setup.devices)

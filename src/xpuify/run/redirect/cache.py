@@ -1,0 +1,63 @@
+"""Redirected code, kept by content in xpuify's own cache. Nothing is written beside the source."""
+
+import contextlib
+import marshal
+import os
+import sys
+from functools import cache as once
+from importlib.util import MAGIC_NUMBER
+from pathlib import Path
+from types import CodeType
+
+from xpuify import cache
+from xpuify.files import write_atomically
+from xpuify.run import ledger
+
+_RULES = ("scan/python", "scan/python/rules", "port", "catalog/data", "run/redirect")
+
+served: set[str] = set()
+# For TorchScript, which compiles source and not bytecode.
+scriptable_sources: dict[str, str] = {}
+
+
+def redirected(source: bytes, path: str) -> CodeType | None:
+    """The code to run in place of this source, or None if it needs no change, or is not valid Python."""
+    entry = _entry(cache.key(_rules_version(), path, source))
+    try:
+        code, scriptable, notes = marshal.loads(entry.read_bytes() if entry else b"")
+    except (OSError, EOFError, ValueError, TypeError):
+        from xpuify.run.redirect.rewrite import compiled
+
+        code, scriptable, notes = result = compiled(source, path)
+        with contextlib.suppress(OSError):
+            if entry:
+                write_atomically(entry, marshal.dumps(result))
+    served.add(path)
+    if scriptable:
+        scriptable_sources[path] = scriptable
+    ledger.add([ledger.Entry(*note) for note in notes])
+    return code if isinstance(code, CodeType) else None
+
+
+def _entry(name: str) -> Path | None:
+    folder = _folder()
+    return folder and folder / name
+
+
+@once
+def _folder() -> Path | None:
+    """None where the cache cannot be written, which only costs time."""
+    try:
+        folder = cache.directory() / "redirect"
+        folder.mkdir(exist_ok=True)
+    except OSError:
+        return None
+    return folder
+
+
+@once
+def _rules_version() -> str:
+    root = Path(cache.__file__).parent
+    files = (each for folder in _RULES for each in os.scandir(root / folder) if each.is_file())
+    stamps = sorted(f"{each.name} {each.stat().st_size} {each.stat().st_mtime_ns}" for each in files)
+    return cache.key(MAGIC_NUMBER, str(sys.flags.optimize), *stamps)

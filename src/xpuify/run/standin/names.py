@@ -1,0 +1,131 @@
+"""Device names at run time, where "cuda:1" and "xpu:1" are one device, and "nccl" and "xccl" one back end.
+
+These run in the program's loops and are traced by torch.compile, so the usual case comes first and is plain.
+"""
+
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from xpuify.run import ledger
+
+_INDICES = ["", ":", *(f":{index}" for index in range(64))]
+_KINDS = ("Float", "Double", "Half", "BFloat16", "Long", "Int", "Short", "Char", "Byte", "Bool")
+_ON_XPU = {
+    **{f"cuda{index}": f"xpu{index}" for index in _INDICES},
+    **{f"torch.cuda.{kind}Tensor": f"torch.xpu.{kind}Tensor" for kind in _KINDS},
+    **{form.format("cuda:nccl"): form.format("xpu:xccl") for form in ("{}", "cpu:gloo,{}", "{},cpu:gloo")},
+    "nccl": "xccl",
+    "NCCL": "xccl",
+}
+_TWINS = {**{xpu: cuda for cuda, xpu in reversed(_ON_XPU.items())}, **_ON_XPU}
+_DEVICE_OPTIONS = frozenset({"device", "device_map", "device_type", "map_location"})
+
+_unseen = set(_ON_XPU)
+_Device: type | None = None
+_cuda_devices: frozenset[Any] = frozenset()
+
+
+def learn_devices() -> None:
+    """Once torch is here. A `torch.device("cuda")` may still come out of a pickle, or a library."""
+    global _Device, _cuda_devices
+    import torch
+
+    _Device = torch.device
+    _cuda_devices = frozenset(torch.device(f"cuda{index}") for index in _INDICES if index != ":")
+
+
+def device(value: Any) -> Any:
+    """`value`, with XPU's name in place of CUDA's. Whatever is no such name comes back as it is."""
+    kind = type(value)
+    if kind is _Device:
+        return value if value not in _cuda_devices else kind(_ON_XPU[str(value)])
+    if kind is str:
+        if value not in _ON_XPU:
+            return value
+        if not _is_compiling() and value in _unseen:
+            _unseen.discard(value)
+            ledger.note("stand-in", repr(value), repr(_ON_XPU[value]))
+        return _ON_XPU[value]
+    if kind is dict and any(_is_cuda_name(each) for each in value.values()):
+        return {key: device(each) for key, each in value.items()}
+    if kind in (list, tuple) and any(_is_cuda_name(each) for each in value):
+        return kind(devices(value))
+    return _ON_XPU.get(value, value) if isinstance(value, str) else value
+
+
+def devices(values: Iterable[Any]) -> list[Any]:
+    return [device(value) for value in values]
+
+
+def options(keywords: Any) -> Any:
+    """The same for `**keywords`."""
+    if type(keywords) is dict and (not keywords or _DEVICE_OPTIONS.isdisjoint(keywords)):
+        return keywords
+    if not hasattr(keywords, "keys") or _DEVICE_OPTIONS.isdisjoint(keywords.keys()):
+        return keywords
+    return {key: device(value) if key in _DEVICE_OPTIONS else value for key, value in {**keywords}.items()}
+
+
+def _is_cuda_name(value: Any) -> bool:
+    return value in _ON_XPU if type(value) is str else type(value) is _Device and value in _cuda_devices
+
+
+def _is_compiling() -> bool:
+    return _Device is not None and bool(sys.modules["torch"].compiler.is_dynamo_compiling())
+
+
+class either_spelling:
+    """A view of a table, a collection or a string, in which a name that is missing is tried in its other spelling."""
+
+    def __init__(self, table: Any) -> None:
+        self.table = table
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.table[self._spelled(key)]
+
+    def __contains__(self, key: Any) -> bool:
+        return self._spelled(key) in self.table
+
+    def get(self, key: Any, *arguments: Any, **keywords: Any) -> Any:
+        return self.table.get(self._spelled(key), *arguments, **keywords)
+
+    def _spelled(self, key: Any) -> Any:
+        if type(key) is not str or key not in _TWINS or not hasattr(type(self.table), "__contains__"):
+            return key
+        return _TWINS[key] if key not in self.table and _TWINS[key] in self.table else key
+
+
+def startswith(text: Any, prefix: Any) -> Any:
+    return text.startswith(_with_twins(prefix) if isinstance(text, str) else prefix)
+
+
+def endswith(text: Any, suffix: Any) -> Any:
+    return text.endswith(_with_twins(suffix) if isinstance(text, str) else suffix)
+
+
+def _with_twins(names: Any) -> Any:
+    return both_spellings((names,) if isinstance(names, str) else names)
+
+
+def both_spellings(choices: Any) -> Any:
+    """The choices of an option, which the user still gives as "cuda"."""
+    if type(choices) not in (list, tuple, set):
+        return choices
+    twins = [_TWINS[each] for each in choices if type(each) is str and each in _TWINS and _TWINS[each] not in choices]
+    return type(choices)([*choices, *twins])
+
+
+def is_cuda(owner: Any) -> Any:
+    return owner.is_cuda or (_Device is not None and isinstance(owner, sys.modules["torch"].Tensor) and owner.is_xpu)
+
+
+def attribute(owner: Any, name: str, *default: Any) -> Any:
+    """`getattr`, where it may ask for `is_cuda` or for `torch.cuda`."""
+    if name == "is_cuda" and hasattr(owner, name):
+        return is_cuda(owner)
+    if name == "cuda" and owner is sys.modules.get("torch"):
+        from xpuify.run.standin import cuda
+
+        return cuda
+    return getattr(owner, name, *default)
