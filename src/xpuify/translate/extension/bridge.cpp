@@ -1,0 +1,94 @@
+// Puts the CUDA runtime on torch's devices and queues. XPUIFY_ON_XPU is set when torch has a real XPU back end.
+#include <c10/core/impl/VirtualGuardImpl.h>
+#include <xpuify/embed.h>
+#include <xpuify/torch_bridge.h>
+
+#include <future>
+
+#if XPUIFY_ON_XPU
+#include <c10/xpu/XPUStream.h>
+#endif
+
+namespace xpuify::bridge {
+namespace {
+
+constexpr auto XPU = c10::DeviceType::XPU;
+
+c10::impl::VirtualGuardImpl backend() {
+  TORCH_CHECK(c10::impl::hasDeviceGuardImpl(XPU),
+              "this extension was built by xpuify, and this torch has no XPU device; "
+              "without an Intel GPU, start the program with: xpuify run --device rehearsal");
+  return c10::impl::VirtualGuardImpl(XPU);
+}
+
+c10::Stream current_stream(int device) { return backend().getStream({XPU, c10::DeviceIndex(device)}); }
+
+int device_count() { return c10::impl::hasDeviceGuardImpl(XPU) ? backend().deviceCount() : 0; }
+
+void set_device(int device) { backend().setDevice({XPU, c10::DeviceIndex(device)}); }
+
+#if XPUIFY_ON_XPU
+
+int current_device() { return backend().getDevice().index(); }
+
+void* current_queue(int device) { return &c10::xpu::getCurrentXPUStream(device).queue(); }
+
+#else
+
+// A rehearsal's graph holds only torch's own operators, so its replays would leave a kernel out.
+template <class Stream> void refuse_capture(const Stream& stream) {
+  if constexpr (requires { stream.is_capturing(); }) {
+    TORCH_CHECK(!stream.is_capturing(),
+                "the rehearsal device cannot capture an extension's kernels in a graph; rehearse without graphs");
+  }
+}
+
+// The runtime asks before each launch, also of kernels that name no stream.
+int current_device() {
+  const int device = backend().getDevice().index();
+  refuse_capture(current_stream(device));
+  return device;
+}
+
+constexpr void* (*current_queue)(int) = nullptr;
+
+#endif
+
+const xpuifyHost host{device_count, current_device, set_device, current_queue};
+const cudaError_t embedded = xpuifyEmbed(&host);
+
+}  // namespace
+
+#if XPUIFY_ON_XPU
+
+cudaStream_t handle_of(c10::Stream stream) {
+  return reinterpret_cast<cudaStream_t>(&c10::xpu::XPUStream(stream).queue());
+}
+
+c10::Stream stream_of(cudaStream_t handle, c10::DeviceIndex device) {
+  if (!handle) return current_stream(device);
+  return c10::xpu::getStreamFromExternal(reinterpret_cast<sycl::queue*>(handle), device);
+}
+
+#else
+
+// In rehearsal every call finishes before it returns, so a handle is only a name.
+cudaStream_t handle_of(c10::Stream stream) {
+  refuse_capture(stream);
+  return reinterpret_cast<cudaStream_t>((stream.id() + 1) << 8 | stream.device_index());
+}
+
+c10::Stream stream_of(cudaStream_t, c10::DeviceIndex device) { return current_stream(device); }
+
+#endif
+
+// XPU has no name for the stream that work goes to by default. It is the one that a new thread starts on.
+c10::Stream default_stream(c10::DeviceIndex device) {
+  return std::async(std::launch::async, current_stream, device).get();
+}
+
+c10::Device device_named(const std::string& name) {
+  return c10::Device(name.starts_with("cuda") ? "xpu" + name.substr(4) : name);
+}
+
+}  // namespace xpuify::bridge

@@ -1,0 +1,123 @@
+"""The `nvcc` and `c++` that a build calls. They add our headers when compiling, and the bridge when linking."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from xpuify import cache
+from xpuify.errors import XpuifyError
+from xpuify.translate import toolchain
+from xpuify.translate.extension import bridge, journal, precompiled, toolkit
+from xpuify.translate.extension.installed import installed_torch
+from xpuify.translate.extension.objects import Kept
+from xpuify.translate.extension.pretence import COMPILE_IN
+
+_SOURCES = (".cu", ".cpp", ".cc", ".cxx", ".c++", ".c")
+_SETTING = re.compile(r"-([DUOfmg].*|std=.*|pthread)")
+
+# The bridge stands for these. What it lacks of them is refused by name, once the wheel is made, if it is really used.
+_CUDA_LIBRARY = re.compile(
+    r"-l(c10_cuda|torch_cuda\w*|cuda|cudart(_static)?|cudadevrt|cu(blas|blasLt|dnn|fft|rand|solver|sparse|tensor)"
+    r"|nccl|nvrtc|nvToolsExt)"
+)
+
+
+def main(role: str, arguments: list[str]) -> int:
+    if role == "nvcc":
+        program = [sys.executable, "-P", "-m", "xpuify", "cc"]
+        program += ["--allow-missing"] if os.environ.get(journal.ALLOW_MISSING) else []
+    else:
+        program = shlex.split(os.environ.get(toolkit.HOST_COMPILER, "")) or [toolchain.host_compiler()]
+    sources = [word for word in arguments if word.endswith(_SOURCES) and not word.startswith("-")]
+    if sources:
+        arguments = [*_include_flags(role), *arguments]
+    if {"-c", "-dc"} & set(arguments) and "-o" in arguments and len(sources) == 1:
+        return _compile(role, program, arguments, Path(sources[0]))
+    if {"-shared", "--shared"} & set(arguments) or any(map(_CUDA_LIBRARY.fullmatch, arguments)):
+        arguments = _with_bridge(role, arguments)
+    return subprocess.run([*program, *arguments]).returncode
+
+
+def _include_flags(role: str) -> list[str]:
+    flags = [f"-I{folder}" for folder in toolkit.include_folders()]
+    if role == "c++":  # NVIDIA's toolkit has CUB, Thrust and libcu++ in its one include folder.
+        flags += ["-isystem", str(toolchain.INCLUDE), "-isystem", str(toolchain.cccl_headers())]
+    return flags
+
+
+def _with_bridge(role: str, arguments: list[str]) -> list[str]:
+    kept = [word for word in arguments if not _CUDA_LIBRARY.fullmatch(word)]
+    if "-dlink" in arguments:
+        return kept
+    # Torch's inline functions mean something else here, so the extension must call its own copies, not libtorch's.
+    options = ["-Bsymbolic-functions", "--as-needed", str(bridge.library()), "--no-as-needed"]
+    own_runtime = ["--cudart=none"] if role == "nvcc" else []
+    return [*kept, *own_runtime, *(word for option in options for word in ("-Xlinker", option))]
+
+
+def _compile(role: str, program: list[str], arguments: list[str], source: Path) -> int:
+    if folder := os.environ.get(COMPILE_IN):
+        os.chdir(folder)
+    if role == "c++" and _last_optimisation(arguments) in ("-O2", "-O3"):
+        # Python's own flags ask for debug information, which doubles the time and makes a wheel fifty times larger.
+        arguments = [word for word in arguments if word != "-g"]
+
+    output = Path(_value(arguments, "-o"))
+    kept = None
+    if workspace := journal.workspace():
+        if "-MF" not in arguments:
+            arguments = [*arguments, "-MD", "-MF", f"{output}.d"]
+        translator = toolchain.fingerprint(".") if role == "nvcc" else ""
+        name = cache.key(str(Path.cwd()), str(toolkit.home()), translator, *program, *arguments)
+        kept = Kept(workspace / "objects" / name, output, Path(_value(arguments, "-MF")))
+        if (messages := kept.restore()) is not None:
+            sys.stderr.write(messages)
+            journal.record(journal.Compiled(str(source.absolute()), "unchanged", 0, messages))
+            return 0
+
+    start = time.monotonic()
+    command = [*program, *_precompiled_flags(role, program, arguments, source), *arguments]
+    done = subprocess.run(command, stderr=subprocess.PIPE, text=True, errors="replace")
+    sys.stderr.write(done.stderr)
+    if kept and not done.returncode:
+        kept.store(done.stderr)
+    outcome = "failed" if done.returncode else "compiled"
+    journal.record(journal.Compiled(str(source.absolute()), outcome, time.monotonic() - start, done.stderr))
+    return done.returncode
+
+
+def _precompiled_flags(role: str, program: list[str], arguments: list[str], source: Path) -> list[str]:
+    if "-include" in arguments or source.suffix == ".c" or not source.is_file():
+        return []
+    torch = installed_torch()
+    standard = [*torch.include_folders, *toolkit.include_folders()]
+    folders = [Path(word[2:]) for word in arguments if word.startswith("-I") and word[2:] not in ("", *standard)]
+    header = precompiled.umbrella_of(source, folders)
+    if header is None:
+        return []
+    if role == "nvcc":
+        return [f"--precompile={header}"]
+    settings = [word for word in arguments if _SETTING.fullmatch(word) and "TORCH_EXTENSION_NAME" not in word]
+    includes = [*_include_flags(role), *(f"-I{folder}" for folder in torch.include_folders)]
+    return precompiled.for_host(program, [*includes, *settings], header)
+
+
+def _last_optimisation(arguments: list[str]) -> str:
+    return next((word for word in reversed(arguments) if word.startswith("-O")), "-O0")
+
+
+def _value(arguments: list[str], option: str) -> str:
+    return arguments[arguments.index(option) + 1]
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1], sys.argv[2:]))
+    except XpuifyError as error:
+        sys.exit(f"xpuify: error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

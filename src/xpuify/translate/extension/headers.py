@@ -1,0 +1,61 @@
+"""Torch's headers, with CUDA meaning XPU.
+
+Three enumerations say what a device is. In copies of their headers, each CUDA enumerator trades places with its XPU
+twin. An extension's `is_cuda()`, `kCUDA` and `TORCH_LIBRARY_IMPL(ns, CUDA, m)` then compile to the numbers that
+libtorch knows as XPU, however macros and templates wrap them, and no source file of the project changes.
+"""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from xpuify.errors import XpuifyError
+from xpuify.translate.extension.installed import Torch
+
+INCLUDE = Path(__file__).with_name("include")
+
+_TWINS = {"CUDA": "XPU", "XPU": "CUDA"}
+_ENUMERATOR = r"(?m)^( +(?:_\()?\w*)(CUDA|XPU)(?=,| = \d)"
+
+
+def _twin(match: re.Match[str]) -> str:
+    return match[1] + _TWINS[match[2]]
+
+
+_Edit = tuple[str, str | Callable[[re.Match[str]], str]]
+
+# Each header is listed under every path that it has had.
+_EDITS: dict[tuple[str, ...], list[_Edit]] = {
+    ("torch/headeronly/core/DeviceType.h", "c10/core/DeviceType.h"): [(_ENUMERATOR, _twin)],
+    ("c10/core/DispatchKey.h",): [(_ENUMERATOR, _twin)],
+    ("c10/core/Backend.h",): [(_ENUMERATOR, _twin)],
+    # Hooks belong to the real devices.
+    ("ATen/Context.h",): [(r"(get)(CUDA|XPU)(?=Hooks\(\);)", _twin), (r"CUDAHooks\(\)\.hasCUDA", "XPUHooks().hasXPU")],
+    # libtorch parses "cuda:0", and knows nothing of the trade.
+    ("c10/core/Device.h",): [
+        (
+            r"(?m)^namespace c10 \{",
+            "namespace c10 { struct Device; } namespace xpuify::bridge { "
+            '__attribute__((visibility("default"))) c10::Device device_named(const std::string&); } \\g<0>',
+        ),
+        (
+            r"Device\(const std::string& device_string\);",
+            "template <int = 0> Device(const std::string& name) : Device(::xpuify::bridge::device_named(name)) {}",
+        ),
+    ],
+}
+
+
+def write_overlay(torch: Torch, folder: Path) -> None:
+    """Write the changed headers into `folder`, which must come before torch's own on the include path."""
+    for paths, edits in _EDITS.items():
+        path = next((path for path in paths if (torch.include / path).exists()), None)
+        if path is None:
+            raise XpuifyError(f"{torch.include} lacks {paths[0]}; reinstall torch")
+        text = (torch.include / path).read_text(encoding="utf-8")
+        for pattern, replacement in edits:
+            text, count = re.subn(pattern, replacement, text)
+            if not count:
+                raise XpuifyError(f"xpuify does not know torch {torch.version}'s {path}; upgrade xpuify")
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text, encoding="utf-8")
