@@ -1,5 +1,6 @@
 """Putting the parts of the rehearsal device in place, in order."""
 
+import logging
 import os
 from types import ModuleType
 
@@ -38,6 +39,8 @@ def start(gpu: Gpu, devices: int) -> None:
     when_imported("torch._dynamo.device_interface", compiling.describe_device)
     when_imported("triton", _install_triton)
     when_imported("torchvision", lambda _: operators.serve("torchvision"))  # Its operators are native on a card.
+    # Taking this for an XPU build, torch looks for a SYCL runtime, which rehearsal does not need.
+    logging.getLogger("torch.utils.cpp_extension").addFilter(lambda record: "find SYCL_HOME" not in str(record.msg))
 
     # A device thread would bring its own heap and OpenMP team, and cannot be added once a backward pass has run.
     torch.autograd.set_multithreading_enabled(False)
