@@ -6,6 +6,7 @@
 #include "xpuify/groups/tiles.h"
 
 namespace cooperative_groups {
+namespace __v1 {
 
 template <class Group>
 XPUIFY_DEVICE void sync(const Group& group) {
@@ -35,6 +36,7 @@ XPUIFY_DEVICE auto invoke_one_broadcast(const Group& group, Function&& function,
   return group.shfl(result, 0);
 }
 
+}  // namespace __v1
 }  // namespace cooperative_groups
 
 #endif

@@ -16,6 +16,7 @@ XPUIFY_DEVICE void copy_together(const Group& group, void* to, const void* from,
 }  // namespace __xpuify
 
 namespace cooperative_groups {
+namespace __v1 {
 
 template <class Group, class T>
 XPUIFY_DEVICE void memcpy_async(const Group& group, T* to, const T* from, size_t size) {
@@ -41,4 +42,5 @@ XPUIFY_DEVICE void wait_prior(const Group& group) {
   group.sync();
 }
 
+}  // namespace __v1
 }  // namespace cooperative_groups

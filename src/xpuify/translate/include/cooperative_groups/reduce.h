@@ -4,6 +4,7 @@
 #include "scan.h"
 
 namespace cooperative_groups {
+namespace __v1 {
 
 template <unsigned width, class Parent, class T, class Operation>
 XPUIFY_DEVICE T reduce(const thread_block_tile<width, Parent>& tile, T value, Operation operation) {
@@ -19,4 +20,5 @@ XPUIFY_DEVICE T reduce(const coalesced_group& group, T value, Operation operatio
   return group.shfl(inclusive_scan(group, value, operation), group.size() - 1);
 }
 
+}  // namespace __v1
 }  // namespace cooperative_groups

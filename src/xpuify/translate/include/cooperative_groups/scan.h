@@ -4,6 +4,7 @@
 #include "../cooperative_groups.h"
 
 namespace cooperative_groups {
+namespace __v1 {
 
 #define XPUIFY_OPERATION(name, expression)                                                                             \
   template <class T>                                                                                                   \
@@ -34,4 +35,5 @@ XPUIFY_DEVICE T exclusive_scan(const Group& group, T value, Operation operation 
   return group.thread_rank() == 0 ? T{} : earlier;
 }
 
+}  // namespace __v1
 }  // namespace cooperative_groups

@@ -11,7 +11,9 @@ XPUIFY_DEVICE unsigned lane() { return rank_in_block() % 32; }
 
 }  // namespace __xpuify
 
+// libcu++ declares some of these ahead, in this inner namespace.
 namespace cooperative_groups {
+namespace __v1 {
 
 // A block, or some lanes of a warp, when the type does not say which.
 class thread_group {
@@ -94,4 +96,6 @@ XPUIFY_DEVICE thread_block this_thread_block(block_tile_memory<largest_block>&) 
 __device__ thread_group this_cluster() __attribute__((unavailable("xpuify: thread block clusters; use global memory")));
 __device__ thread_group this_multi_grid() __attribute__((unavailable("xpuify: multi-device grids; launch on each")));
 
+}  // namespace __v1
+using namespace __v1;
 }  // namespace cooperative_groups

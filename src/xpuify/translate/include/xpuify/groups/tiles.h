@@ -47,6 +47,7 @@ class LaneGroup : public cooperative_groups::thread_group {
 }  // namespace __xpuify
 
 namespace cooperative_groups {
+namespace __v1 {
 
 class coalesced_group : public __xpuify::LaneGroup<coalesced_group> {
  public:
@@ -162,4 +163,5 @@ XPUIFY_DEVICE coalesced_group binary_partition(const coalesced_group& parent, bo
   return coalesced_group(side ? chosen : others, both && side, both ? 2 : 1);
 }
 
+}  // namespace __v1
 }  // namespace cooperative_groups
