@@ -83,10 +83,10 @@ def make_conv(draw, batch=2, channels=5, time=19, width=4, dtype=torch.float32, 
 
 CONVS = {
     "ordinary": {},
-    "aligned": {"time": 48},
-    "aligned float16": {"time": 32, "dtype": torch.float16, "extras": ["history", "sequence"]},
+    "aligned": {"time": 44},
+    "aligned float16": {"time": 24, "dtype": torch.float16, "extras": ["history", "sequence"]},
     "bfloat16": {"time": 16, "dtype": torch.bfloat16},
-    "several tiles": {"batch": 1, "channels": 1, "time": 1100},
+    "several tiles": {"batch": 1, "channels": 1, "time": 1101},
     "bare": {"width": 2, "silu": False, "extras": ["no bias"]},
     "one step": {"time": 1, "extras": ["history"]},
     "shorter than the filter": {"time": 2, "extras": ["history"], "order": (0, 2, 1)},

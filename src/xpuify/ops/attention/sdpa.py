@@ -13,6 +13,15 @@ from xpuify.ops.dispatch import constant_while_tracing
 
 # MATH needs memory quadratic in length, and on XPU so does EFFICIENT_ATTENTION, which is math underneath.
 FUSED = {int(kind) for kind in (SDPBackend.FLASH_ATTENTION, SDPBackend.OVERRIDEABLE, SDPBackend.CUDNN_ATTENTION)}
+SWITCHES = (
+    torch._C._get_flash_sdp_enabled,
+    torch._C._get_overrideable_sdp_enabled,
+    torch._C._get_cudnn_sdp_enabled,
+    torch._C._get_mem_efficient_sdp_enabled,
+    torch._C._get_deterministic_algorithms,
+)
+
+_answers: dict[object, bool] = {}
 
 
 def accepts(a: Attention) -> bool:
@@ -24,14 +33,14 @@ def accepts(a: Attention) -> bool:
     # SDPA's causal mask aligns to the top left, and does not combine with a bias.
     if _limits_right(a) and not (a.right == 0 and (a.top_left or queries == keys) and a.bias is None):
         return False
-    if a.bias is not None and a.bias.dtype != a.q.dtype:
+    if a.bias is not None and (a.bias.dtype != a.q.dtype or a.bias.shape[3] != keys):
         return False
     if torch.compiler.is_compiling():
         learning = torch.is_grad_enabled() and any(t.requires_grad for t in a[:3])
         plain = a.bias is None and not a.dropout and a.q.shape[3] == a.v.shape[3]
         shape = [int(a.q.shape[3]), bool(queries == keys), bool(_limits_right(a)), bool(a.q.shape[2] > a.k.shape[2])]
         return plain and _fused_for_a_sample(a.q.device, a.q.dtype, learning, *shape)
-    return _fused(a)
+    return _fused(a) if a.bias is not None else _remembered_fused(a)
 
 
 def run(a: Attention) -> Outputs:
@@ -60,6 +69,20 @@ def _fused(a: Attention) -> bool:
     tensors, options = _call(a)
     choice = torch._fused_sdp_choice(*tensors, **options)
     return choice in FUSED or (choice == int(SDPBackend.EFFICIENT_ATTENTION) and a.q.device.type == "cuda")
+
+
+def _remembered_fused(a: Attention) -> bool:
+    """Asking takes a third as long as a small attention does, so answers are kept by all that they depend on."""
+    q, k, v = a[:3]
+    learning = torch.is_grad_enabled() and (q.requires_grad or k.requires_grad or v.requires_grad)
+    tensors = q.shape, q.stride(), k.stride(), v.shape, v.stride(), q.dtype, q.device
+    key = tensors, learning, _limits_right(a), a.dropout, *[switch() for switch in SWITCHES]
+    answer = _answers.get(key)
+    if answer is None:
+        if len(_answers) > 1000:
+            _answers.clear()
+        answer = _answers[key] = _fused(a)
+    return answer
 
 
 @constant_while_tracing

@@ -12,7 +12,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from xpuify.ops.attention.contract import Attention, allocate, blank
+from xpuify.ops.attention.contract import Attention, allocate
 from xpuify.ops.kernels import tiles
 from xpuify.ops.kernels.attention_parts import (
     bounds,
@@ -204,8 +204,10 @@ def _constants(a: Attention, tile: tiles.AttentionTile) -> dict[str, Any]:
 
 
 def _tiles(a: Attention) -> tiles.AttentionTiles:
-    row_bytes = max(a.q.shape[3], a.v.shape[3]) * a.q.element_size()
-    return tiles.for_attention(a.q.device, row_bytes, plain=a.q.element_size() == 2 and a.bias is None)
+    sizes, size = tiles.of(a.q.device), max(a.q.shape[3], a.v.shape[3])
+    if size > 128 or a.q.element_size() > 2 or a.bias is not None:
+        return sizes.attention_other
+    return sizes.attention_64 if size <= 64 else sizes.attention_128
 
 
 def _longest(hint: int, tensor: Tensor) -> int:
@@ -213,7 +215,11 @@ def _longest(hint: int, tensor: Tensor) -> int:
 
 
 def forward(a: Attention) -> tuple[Tensor, Tensor]:
-    out, lse = allocate(a) if a.q_begin is a.q_end is None else blank(a)
+    out, lse = allocate(a)
+    if a.q_begin is not None or a.q_end is not None:  # Some queries may belong to no sequence.
+        out.zero_()
+        if a.with_lse:
+            lse.fill_(-torch.inf)
     queries, tile = _longest(a.longest_q, a.q), _tiles(a).forward
     if queries <= 16:
         tile = tile._replace(queries=16, warps=4)

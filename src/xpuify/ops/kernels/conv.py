@@ -32,6 +32,15 @@ def _locate(channels, spans, CHANNELS: tl.constexpr, ROWS: tl.constexpr):
 
 
 @triton.jit
+def _packed(view, place, offset: tl.constexpr, time, STEPS: tl.constexpr):
+    """Pointers to whole strips, and which exist. Rounding changes no value: it shows the compiler the alignment."""
+    batch, channel, exists, start = place
+    t = start[:, None] + offset + tl.arange(0, STEPS)[None, :]
+    row = batch * (view[1] // STEPS * STEPS) + channel[:, None] * (view[2] // STEPS * STEPS)
+    return view[0] + row + t, exists[:, None] & (t >= 0) & (t < time // STEPS * STEPS)
+
+
+@triton.jit
 def _load(view, place, time, FIRST: tl.constexpr, STOP: tl.constexpr, STEPS: tl.constexpr, PACKED: tl.constexpr):
     """The columns from FIRST to STOP, counted from each strip's start. Zero outside the tensor."""
     batch, channel, exists, start = place
@@ -39,9 +48,8 @@ def _load(view, place, time, FIRST: tl.constexpr, STOP: tl.constexpr, STEPS: tl.
     if PACKED:
         step = tl.arange(0, STEPS)[None, :]
         for offset in tl.static_range(-STEPS if FIRST < 0 else 0, STOP, STEPS):
-            t = start[:, None] + offset + step
-            mask = exists[:, None] & (t >= 0) & (t < time)
-            strips = tl.load(address(view, batch, channel[:, None], t), mask, other=0.0).to(tl.float32)
+            pointers, mask = _packed(view, place, offset, time, STEPS)
+            strips = tl.load(pointers, mask, other=0.0).to(tl.float32)
             for i in tl.static_range(STEPS):
                 if offset + i >= FIRST and offset + i < STOP:
                     columns += (pick(strips, step == i, 1, False),)
@@ -60,8 +68,8 @@ def _store(view, place, time, columns, STEPS: tl.constexpr, PACKED: tl.constexpr
         strips = columns[0][:, None]
         for i in tl.static_range(1, STEPS):
             strips = tl.where(step == i, columns[i][:, None], strips)
-        t = start[:, None] + step
-        tl.store(address(view, batch, channel[:, None], t), strips, exists[:, None] & (t < time))
+        pointers, mask = _packed(view, place, 0, time, STEPS)
+        tl.store(pointers, strips, mask)
     else:
         for i in tl.static_range(STEPS):
             tl.store(address(view, batch, channel, start + i), columns[i], exists & (start + i < time))
@@ -190,15 +198,22 @@ def _backward(
         tl.store(partial_sums + index, tl.sum(tl.reshape(sums[tap], (CHANNELS, ROWS)), 1), owned < channels)
 
 
-def _constants(conv: Conv, time_last: tiles.ConvTile, channels_last: tiles.ConvTile) -> dict[str, Any]:
+def _is_packed(tensor: Tensor) -> bool:
+    batch_stride, channel_stride, time_stride = tensor.stride()
+    offsets = (batch_stride | channel_stride | tensor.shape[2]) * tensor.element_size()
+    return time_stride == 1 and (offsets | tensor.data_ptr()) % 16 == 0
+
+
+def _constants(
+    conv: Conv, time_last: tiles.ConvTile, channels_last: tiles.ConvTile, *streamed: Tensor
+) -> dict[str, Any]:
     x = conv.x
-    batch_stride, channel_stride, time_stride = x.stride()
     time = x.shape[2]
-    if channel_stride == 1 or time == 1:
+    if x.stride(1) == 1 or time == 1:
         (strips, steps, warps), rows, packed = channels_last, 1, False
     else:
         strips, steps, warps = time_last
-        packed = time_stride == 1 and (batch_stride | channel_stride | time | x.data_ptr()) % 16 == 0
+        packed = all(tensor.dtype == x.dtype and _is_packed(tensor) for tensor in (x, *streamed))
         steps = 16 // x.element_size() if packed else steps
         rows = min(strips, power_of_two(ceil_div(time, steps)))
     shape = {"CHANNELS": strips // rows, "ROWS": rows, "STEPS": steps, "num_warps": warps}
@@ -213,9 +228,9 @@ def _inputs(conv: Conv) -> tuple[Any, ...]:
 def forward(conv: Conv) -> tuple[Tensor]:
     (batch, channels, time), device = conv.x.shape, conv.x.device
     sizes = tiles.of(device)
-    constants = _constants(conv, sizes.conv_forward, sizes.conv_forward_channels_last)
-    spans = ceil_div(time, constants["ROWS"] * constants["STEPS"])
     out = torch.empty_like(conv.x)
+    constants = _constants(conv, sizes.conv_forward, sizes.conv_forward_channels_last, out)
+    spans = ceil_div(time, constants["ROWS"] * constants["STEPS"])
     programs = batch * spans * ceil_div(channels, constants["CHANNELS"])
     launch(_forward, programs, device, *_inputs(conv), spans, view(out), **constants)
     return (out,)
@@ -224,13 +239,13 @@ def forward(conv: Conv) -> tuple[Tensor]:
 def backward(conv: Conv, _: Sequence[Tensor], gradient: Tensor, wanted: Collection[str]) -> dict[str, Tensor]:
     (batch, channels, time), device, width = conv.x.shape, conv.x.device, conv.weight.shape[1]
     sizes = tiles.of(device)
-    constants = _constants(conv, sizes.conv_backward, sizes.conv_backward_channels_last)
+    dx = torch.empty_like(conv.x)
+    constants = _constants(conv, sizes.conv_backward, sizes.conv_backward_channels_last, gradient, dx)
     per_span = batch * ceil_div(channels, constants["CHANNELS"])
     tile_count = ceil_div(time, constants["ROWS"] * constants["STEPS"])
     # Long spans leave fewer partial sums, as long as there are programs enough to fill the device.
     tiles_per_span = min(max(per_span * tile_count // (16 * processors(device)), 1), 16)
     spans = ceil_div(tile_count, tiles_per_span)
-    dx = torch.empty_like(conv.x)
     dhistory = torch.empty_like(conv.history) if "history" in wanted else None
     partial_sums = torch.empty((batch * spans, channels * (width + 1)), dtype=torch.float32, device=device)
     results = view(dx), view(dhistory), partial_sums

@@ -352,12 +352,12 @@ def backward(scan: Scan, _: Sequence[Tensor], gradient: Tensor, wanted: Collecti
 
     du, ddelta = torch.empty_like(scan.u), torch.empty_like(scan.delta)
     dz = None if scan.z is None else torch.empty_like(scan.z)
-    dmaps = torch.zeros((batch, groups, time, 2, states), **floats)
-    dparameters = torch.zeros(channels * (states + 2), **floats)
-    results = view(du), view(ddelta), view(dz), dmaps, dparameters
+    lengths = 2 * scan.B.numel(), channels * states, channels, channels
+    dmaps, dA, dD, dbias = torch.zeros(sum(lengths), **floats).split_with_sizes(lengths)
+    results = view(du), view(ddelta), view(dz), dmaps, dA
     launch(_backward, programs, device, series, maps, *inputs, *scratch, dense(scan.D), *results, **constants)
 
+    dmaps = dmaps.view(batch, groups, time, 2, states)
     dB, dC = dmaps.permute(3, 0, 1, 4, 2).to(scan.B.dtype, memory_format=torch.contiguous_format)
-    dA, dD, dbias = dparameters.split_with_sizes((channels * states, channels, channels))
     gradients = dict(zip(Scan._fields, (du, ddelta, dA.view(-1, states), dB, dC, dD, dz, dbias), strict=False))
     return {name: gradients[name].to(getattr(scan, name).dtype) for name in wanted}
