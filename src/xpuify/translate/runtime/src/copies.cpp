@@ -73,6 +73,7 @@ void Copy::operator()(Stream& stream) const {
 Fill::Fill(Pitched to, cudaExtent extent, uint32_t value, unsigned value_size)
     : to(to), extent(extent), value(value), value_size(value_size) {
   require(value_size == 1 || value_size == 2 || value_size == 4);
+  if (value == 0) this->value_size = 1;
   require(is_empty(extent) || extent.width <= to.row_pitch);
   check_box(to, extent);
 }
@@ -80,9 +81,13 @@ Fill::Fill(Pitched to, cudaExtent extent, uint32_t value, unsigned value_size)
 void Fill::operator()(Stream& stream) const {
   for_each_run(to, to, extent, [&](size_t y, size_t z, size_t size) {
     char* start = to.at(0, y, z);
-    if (value_size == 1) oneapi::memset(stream.queue, start, value & 0xff, size);
-    if (value_size == 2) stream.queue.fill(start, uint16_t(value), size / 2);
-    if (value_size == 4) stream.queue.fill(start, value, size / 4);
+    if (value_size == 1) return oneapi::memset(stream.queue, start, value & 0xff, size);
+
+    // On a GPU, SYCL's fill is a kernel that only its own compiler can build. So write one value, and keep doubling it.
+    for (unsigned byte = 0; byte < value_size; ++byte)
+      oneapi::memset(stream.queue, start + byte, value >> 8 * byte & 0xff, 1);
+    for (size_t done = value_size; done < size; done *= 2)
+      oneapi::memcpy(stream.queue, start + done, start, std::min(done, size - done));
   });
 }
 

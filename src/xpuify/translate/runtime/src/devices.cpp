@@ -105,6 +105,13 @@ bool can_access_peer(const Device& device, const Device& peer) {
   return device.hardware.is_cpu() || sycl::device(device.hardware).ext_oneapi_can_access_peer(peer.hardware);
 }
 
+void enable_peer_access(Device& device, const Device& peer) {
+  require(can_access_peer(device, peer), cudaErrorPeerAccessUnsupported);
+  if (device.state.peers.insert(peer.index).second && device.hardware.is_gpu()) {
+    sycl::device(device.hardware).ext_oneapi_enable_peer_access(peer.hardware);
+  }
+}
+
 const xpuifyHost* host() {
   const auto& host = global<Machine>().host;
   return host ? &*host : nullptr;
@@ -220,10 +227,8 @@ cudaError_t cudaDeviceEnablePeerAccess(int index, unsigned flags) {
   return api([&] {
     Device &device = current_device(), &peer = device_at(index);
     require(flags == 0);
-    require(can_access_peer(device, peer), cudaErrorPeerAccessUnsupported);
     require(!device.state.peers.count(index), cudaErrorPeerAccessAlreadyEnabled);
-    if (device.hardware.is_gpu()) sycl::device(device.hardware).ext_oneapi_enable_peer_access(peer.hardware);
-    device.state.peers.insert(index);
+    enable_peer_access(device, peer);
   });
 }
 

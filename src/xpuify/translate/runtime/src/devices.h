@@ -42,6 +42,7 @@ Device& device_at(int index);
 Device& current_device();
 
 bool can_access_peer(const Device& device, const Device& peer);
+void enable_peer_access(Device& device, const Device& peer);
 
 // The host that the runtime is embedded in, or null.
 const xpuifyHost* host();

@@ -10,11 +10,22 @@ namespace {
 
 // A graph's allocation keeps its address from launch to launch, so its memory lives as long as the graph.
 struct GraphMemory {
-  std::shared_ptr<Allocation> allocation;
+  struct Usage {
+    uint64_t now = 0, most = 0;
+  };
+  static Usage& usage_on(const Device& device) { return global<std::map<int, Usage>>()[device.index]; }
+
+  GraphMemory(Device& device, size_t size) : allocation(allocate(device, size, cudaMemoryTypeDevice)) {
+    Usage& usage = usage_on(device);
+    usage.most = std::max(usage.most, usage.now += size);
+  }
 
   ~GraphMemory() {
+    usage_on(allocation->device).now -= allocation->size;
     for (const auto& stream : streams_of(allocation->device)) stream->queue.wait();
   }
+
+  const std::shared_ptr<Allocation> allocation;
 };
 
 Node& node_in(const Graph& graph, cudaGraphNode_t handle) {
@@ -55,7 +66,7 @@ void set_launch(Node& node, std::shared_ptr<StoredLaunch> launch) {
 }
 
 Work allocation_work(Device& device, size_t size, void** pointer) {
-  const std::shared_ptr<GraphMemory> memory(new GraphMemory{allocate(device, size, cudaMemoryTypeDevice)});
+  const auto memory = std::make_shared<GraphMemory>(device, size);
   *pointer = memory->allocation->start;
   return [memory](Stream&) { list(memory->allocation); };
 }
@@ -155,4 +166,17 @@ cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodePar
 
 cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const cudaKernelNodeParams* parameters) {
   return api([&] { set_launch(kernel_node(node), std::make_shared<StoredLaunch>(at(parameters))); });
+}
+
+cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void* value) {
+  return api([&] {
+    const GraphMemory::Usage& usage = GraphMemory::usage_on(device_at(device));
+    const bool most = attribute == cudaGraphMemAttrUsedMemHigh || attribute == cudaGraphMemAttrReservedMemHigh;
+    at(static_cast<uint64_t*>(value)) = most ? usage.most : usage.now;
+  });
+}
+
+// A graph's memory goes with the graph, so none is ever spare.
+cudaError_t cudaDeviceGraphMemTrim(int device) {
+  return api([&] { device_at(device); });
 }

@@ -24,20 +24,28 @@ int resident_blocks(Kernel& kernel, const Device& device, int block_size, size_t
 }  // namespace
 
 Specialiser& Kernel::variants_for(const Device& device, dim3 block) {
-  int shapes = 0;
-  for (Shape& shape : shapes_) {
-    if (shape.device != &device) continue;
-    if (!shape.block || same(*shape.block, block)) return shape.variants;
-    ++shapes;
+  const auto on_device = [&](const Shape& shape) { return shape.device == &device; };
+  auto shape = std::find_if(shapes_.begin(), shapes_.end(), [&](const Shape& shape) {
+    return on_device(shape) && (!shape.block || same(*shape.block, block));
+  });
+  if (shape == shapes_.end()) {
+    const bool general = std::count_if(shapes_.begin(), shapes_.end(), on_device) == most_shapes ||
+                         module->image().lowered_ahead_of_time.count(name);
+    shape = shapes_.insert(shape, build(device, general ? std::nullopt : std::optional(block)));
   }
-  const bool general = shapes == most_shapes || module->image().lowered_ahead_of_time.count(name);
-  Lowered lowered = lower(module->image(), general ? name : name + (" block=" + text_of(block)));
-  lowered.gains_from_facts &= !general;
-  if (!description_) description_ = lowered;
-  require(block.x * block.y * block.z <= lowered.max_threads);
-  const auto base = std::make_shared<Variant>(std::move(lowered), device);
-  return shapes_.emplace_back(Shape{&device, general ? std::nullopt : std::optional(block), Specialiser(base)})
-      .variants;
+  if (!shape->variants) throw shape->failure;
+  return *shape->variants;
+}
+
+Kernel::Shape Kernel::build(const Device& device, std::optional<dim3> block) {
+  try {
+    Lowered lowered = lower(module->image(), name + (block ? " block=" + text_of(*block) : ""));
+    if (!block) lowered.gains_from_facts = false;
+    if (!description_) description_ = lowered;
+    return {&device, block, Specialiser(std::make_shared<Variant>(std::move(lowered), device))};
+  } catch (const Failure& failure) {
+    return {&device, block, std::nullopt, failure};
+  }
 }
 
 const Lowered& Kernel::description() {

@@ -27,8 +27,11 @@ class Kernel {
   struct Shape {
     const Device* device;
     std::optional<dim3> block;  // None for the variant that serves any.
-    Specialiser variants;
+    std::optional<Specialiser> variants = std::nullopt;
+    Failure failure = {};  // Why there are none, kept so that a launch in a loop does not compile each time.
   };
+
+  Shape build(const Device& device, std::optional<dim3> block);
 
   std::list<Shape> shapes_;
   std::optional<Lowered> description_;

@@ -32,7 +32,10 @@ Specialiser& prepare(Kernel& kernel, const Device& device, const Launch& launch)
                                             text_of(launch.grid) + " blocks of " + text_of(launch.block) + " threads");
   }
   Specialiser& variants = kernel.variants_for(device, launch.block);
-  require(launch.block_size() <= variants.base().max_threads);
+  if (launch.block_size() > variants.base().max_threads) {
+    fail(cudaErrorInvalidValue,
+         "the kernel " + readable_name(kernel.name) + " is launched with more threads than its __launch_bounds__");
+  }
   require(launch.parameters || variants.base().parameter_sizes.empty());
   if (launch.shared > kernel.dynamic_shared_limit(device)) {
     fail(

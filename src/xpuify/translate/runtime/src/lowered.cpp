@@ -87,9 +87,7 @@ int run_compiler(const Image& image, std::vector<std::string> command) {
 std::optional<Lowered> lowered_already(const Image& image, const std::string& request) {
   if (const auto found = image.lowered_ahead_of_time.find(kernel_of(request));
       found != image.lowered_ahead_of_time.end()) {
-    auto lowered = parse_lowered(found->second);
-    if (lowered) lowered->gains_from_facts = false;
-    return lowered;
+    return parse_lowered(found->second);
   }
   auto lowered = parse_lowered(read_file(lowered_path(image, request)).value_or(""));
   return lowered && lowered->request == request ? lowered : std::nullopt;

@@ -198,6 +198,18 @@ cudaError_t cudaMemPoolDestroy(cudaMemPool_t handle) {
   });
 }
 
+// SYCL grants access to a whole device, and so to more than is asked.
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* access, size_t count) {
+  return api([&] {
+    const Device& owner = global<Pools>().find(pool)->device;
+    require(access || count == 0);
+    for (size_t i = 0; i < count; ++i) {
+      Device& device = device_at(access[i].location.id);
+      if (&device != &owner && access[i].flags != cudaMemAccessFlagsProtNone) enable_peer_access(device, owner);
+    }
+  });
+}
+
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t keep) {
   return api([&] { trim(*global<Pools>().find(pool), keep); });
 }

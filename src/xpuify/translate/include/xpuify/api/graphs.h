@@ -44,6 +44,13 @@ enum cudaGraphExecUpdateResult {
   cudaGraphExecUpdateErrorNotSupported,
 };
 
+enum cudaGraphMemAttributeType {
+  cudaGraphMemAttrUsedMemCurrent,
+  cudaGraphMemAttrUsedMemHigh,
+  cudaGraphMemAttrReservedMemCurrent,
+  cudaGraphMemAttrReservedMemHigh,
+};
+
 typedef struct cudaGraphExecUpdateResultInfo_st {
   enum cudaGraphExecUpdateResult result;
   cudaGraphNode_t errorNode, errorFromNode;
@@ -71,7 +78,7 @@ struct cudaHostNodeParams {
 
 struct cudaMemAllocNodeParams {
   struct cudaMemPoolProps poolProps;
-  const void* accessDescs;
+  const struct cudaMemAccessDesc* accessDescs;
   size_t accessDescCount, bytesize;
   void* dptr;
 };
@@ -123,6 +130,9 @@ XPUIFY_API cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph
 XPUIFY_API cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
                                                         const struct cudaKernelNodeParams* launch);
 XPUIFY_API cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable);
+XPUIFY_API cudaError_t cudaDeviceGetGraphMemAttribute(int device, enum cudaGraphMemAttributeType attribute,
+                                                      void* value);
+XPUIFY_API cudaError_t cudaDeviceGraphMemTrim(int device);
 
 #ifdef __cplusplus
 extern "C++" {

@@ -61,6 +61,17 @@ struct cudaMemLocation {
   int id;
 };
 
+enum cudaMemAccessFlags {
+  cudaMemAccessFlagsProtNone = 0,
+  cudaMemAccessFlagsProtRead = 1,
+  cudaMemAccessFlagsProtReadWrite = 3,
+};
+
+struct cudaMemAccessDesc {
+  struct cudaMemLocation location;
+  enum cudaMemAccessFlags flags;
+};
+
 struct cudaMemPoolProps {
   enum cudaMemAllocationType allocType;
   enum cudaMemAllocationHandleType handleTypes;
@@ -135,6 +146,7 @@ XPUIFY_API cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device);
 XPUIFY_API cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool);
 XPUIFY_API cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const struct cudaMemPoolProps* properties);
 XPUIFY_API cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool);
+XPUIFY_API cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const struct cudaMemAccessDesc* access, size_t count);
 XPUIFY_API cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t keep);
 XPUIFY_API cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void* value);
 XPUIFY_API cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void* value);

@@ -36,10 +36,7 @@ XPUIFY_NO_MODULES cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, cons
 XPUIFY_NO_MODULES cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
                                                       void* status XPUIFY_DEFAULT(0));
 
-#define XPUIFY_NO_GRAPH_CONTROL \
-  XPUIFY_REFUSED("xpuify replays graphs from the host; put the condition in host code, between graph launches")
-typedef unsigned long long cudaGraphConditionalHandle;
-XPUIFY_NO_GRAPH_CONTROL cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle,
-                                                                     cudaGraph_t graph,
-                                                                     unsigned value XPUIFY_DEFAULT(0),
-                                                                     unsigned flags XPUIFY_DEFAULT(0));
+#if __has_attribute(unavailable)
+typedef unsigned long long cudaGraphConditionalHandle __attribute__((
+    unavailable("xpuify has no conditional graph nodes; test the condition on the host, between graph launches")));
+#endif
