@@ -3,7 +3,9 @@
 
 #include <cuda_runtime_api.h>
 
+#ifndef CUDA_VERSION
 #define CUDA_VERSION CUDART_VERSION
+#endif
 #define CUDAAPI
 #define CUDA_CB
 

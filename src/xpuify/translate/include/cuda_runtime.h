@@ -6,6 +6,11 @@
 // CUB and Thrust would otherwise mark every call for a profiler that is never there.
 #define CCCL_DISABLE_NVTX
 
+// They also read this, which clang's own CUDA headers would have defined, without including cuda.h.
+#if defined(__CUDACC__) && !defined(CUDA_VERSION)
+#define CUDA_VERSION CUDART_VERSION
+#endif
+
 // First, because device overloads must be declared before the standard library's.
 #ifdef __CUDACC__
 #include <xpuify/device.h>
