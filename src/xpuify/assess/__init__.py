@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 
 from xpuify.assess import blockers, steps, verdict
-from xpuify.assess.graph import Graph, is_aside
+from xpuify.assess.graph import Graph
+from xpuify.assess.layout import is_aside
 from xpuify.assess.model import Assessment, Blocker, Provider
 from xpuify.catalog.terms import Handling
 from xpuify.scan import providers
@@ -30,7 +32,7 @@ def assess(
     graph = Graph(inventory)
     if environment:
         versions = _add_environment(inventory, environment)
-        graph = Graph(replace(inventory, entry_points=tuple(graph.entry_points)))
+        graph = Graph(inventory, graph.entry_points)
 
     found = blockers.find(inventory, graph, versions)
     findings = _routed(inventory.findings, found)
@@ -38,7 +40,7 @@ def assess(
     result, decided_by = verdict.decide(findings, found, swaps, inventory.skipped)
     repo_class, mixed = verdict.classify(findings, swaps)
     is_on_disk = place.label == str(place.only or place.root)
-    folder = str(target) if is_on_disk else steps.UNPACKED
+    folder = str(target) if is_on_disk else None
     script = "." if place.only and place.only.suffix == ".py" else _script(inventory, graph)
     return Assessment(
         path=place.label,
@@ -95,5 +97,6 @@ def _providers(inventory: Inventory) -> list[Provider]:
 def _script(inventory: Inventory, graph: Graph) -> str:
     """The likeliest file to try running."""
     mains = {each.path for each in inventory.of(EntryPoint) if not each.fact.module}
-    scripts = [path for path in graph.entry_points if path.endswith(".py") and (path in mains or "/" not in path)]
+    scripts = [path for path in chain(*graph.entry_points) if path.endswith(".py") and not path.endswith("__.py")]
+    scripts = [path for path in scripts if "/" not in path or (path in mains and path.count("/") == 1)]
     return min(scripts, key=lambda path: (path not in mains, "train" not in path, "main" not in path, path), default="")

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from xpuify.assess.graph import Graph, is_aside
+from xpuify.assess.graph import Graph
+from xpuify.assess.layout import is_aside
 from xpuify.assess.model import Blocker
 from xpuify.catalog.packages import Package, Status, packages
 from xpuify.catalog.substitutes import covers
@@ -109,6 +110,9 @@ def _need(graph: Graph, at: Finding | Placed[Extension], guard: Guard, switch: s
         if step_guard != Guard.NONE:
             reason, avoid = _GUARDS[step_guard]
             return _Need(at.path, at.line, False, reason.format(f"`{path}:{line}`"), avoid.format(step_switch), chain)
+    if not graph.is_unavoidable(at.path):
+        reason = f"`{steps[0][0]}` needs it, but most of the project does not."
+        return _Need(at.path, at.line, False, reason, f"Do not use `{steps[0][0]}`.", chain)
     return _Need(at.path, at.line, True, f"`{steps[0][0]}` cannot be imported or run without it.", chain=chain)
 
 
@@ -141,9 +145,7 @@ def _own_kernels(inventory: Inventory, graph: Graph, imports: dict[tuple[str, in
     if need is None or not need.required:
         need = _built(inventory, kernels, extensions, need)
 
-    refused = [
-        each for each in native if each.route == Route.BOUNDARY and not each.note.startswith("It is compiled only")
-    ]
+    refused = [each for each in native if each.route == Route.BOUNDARY and "compiled only under" not in each.note]
     refused = [each for each in refused if not is_aside(each.path)]
     advice = "Build it with `xpuify build`." if extensions else "Compile it with `xpuify cc` in place of nvcc."
     if refused:
@@ -186,9 +188,8 @@ def _built(
         return _Need(firm[0].path, firm[0].line, True, reason, chain=optional.chain if optional else ())
     if optional and (is_caught or main or not kernels or optional.switch):
         return optional
-    first: Finding | Placed[Extension] = (
-        next(iter([*main, *(each for each in kernels if not is_aside(each.path))]), None) or [*extensions, *kernels][0]
-    )
+    places: list[Finding | Placed[Extension]] = [*extensions, *kernels]
+    first = min(places, key=lambda each: is_aside(each.path))
     has_python = any(path.endswith(".py") and not is_aside(path) and path != "setup.py" for path in inventory.files)
     if is_aside(first.path) and has_python:
         return _Need(first.path, first.line, False, "Only tests, examples or tools have kernels.")

@@ -18,10 +18,12 @@ from xpuify.scan.walk import File
 PREFIX = "site-packages/"
 
 # -S keeps .pth files and sitecustomize from running; it also hides a venv from `site`, so that is asked by prefix.
-_ASK = (
-    "import json, os, site, sys; home = os.path.dirname(os.path.dirname(sys.executable));"
-    "print(json.dumps(site.getsitepackages([home if os.path.exists(os.path.join(home, 'pyvenv.cfg')) else sys.prefix])))"
-)
+_ASK = """
+import json, os, site, sys
+home = os.path.dirname(os.path.dirname(sys.executable))
+is_venv = os.path.exists(os.path.join(home, "pyvenv.cfg"))
+print(json.dumps(site.getsitepackages([home if is_venv else sys.prefix])))
+"""
 
 
 def site_folders(python: str) -> list[Path]:

@@ -9,26 +9,28 @@ from xpuify.assess.model import Blocker, Provider, Step
 from xpuify.catalog.terms import Area, Handling
 from xpuify.scan.findings import Finding
 
-# Without a folder on disk, the commands are for one that the user unpacks or clones.
-UNPACKED = "."
-
 
 def next_steps(
-    folder: str, findings: list[Finding], blockers: list[Blocker], providers: list[Provider], script: str
+    folder: str | None, findings: list[Finding], blockers: list[Blocker], providers: list[Provider], script: str
 ) -> Iterator[Step]:
-    here = shlex.quote(folder)
-    where = "In a copy of the project: " if folder == UNPACKED else ""
+    """`folder` is None for an archive or a URL."""
     handled = {each.handling for each in findings}
     areas = {each.rule.area for each in findings}
+    if folder is None and (findings or providers):
+        yield Step("Unpack or clone the project, and run the commands below in its folder.", "")
+    folder = folder or "."
+    here = shlex.quote(folder)
 
     for blocker in blockers:
         if blocker.required and blocker.handling == Handling.MANUAL and blocker.name != OWN_KERNELS:
             yield Step(f"Replace `{blocker.name}`, which is required.", f"xpuify explain {blocker.name}")
     if findings:
         yield Step("Check the machine that will run it.", "xpuify doctor", "xpu-runtime-preflight")
+    if Area.DEPENDENCY in areas:
+        yield Step("See how each dependency would be installed.", f"xpuify install {here} --dry-run")
     if Handling.PORT in handled:
         skill = "xpu-port" if Area.FRAMEWORK in areas else "xpu-container-run"
-        yield Step(f"{where}Read the rewrite, then apply it with `--write`.", f"xpuify port {here}", skill)
+        yield Step("Read the rewrite, then apply it with `--write`.", f"xpuify port {here}", skill)
     for blocker in blockers:
         if blocker.name == OWN_KERNELS and blocker.handling == Handling.BUILD:
             yield _build_step(folder, findings)
@@ -37,8 +39,10 @@ def next_steps(
     if script and Area.FRAMEWORK in areas:
         path = shlex.quote(str(PurePosixPath(folder, script)))
         yield Step("Try it unmodified, with no Intel GPU.", f"xpuify run --device rehearsal {path}", "torch-xpu-run")
+        yield Step("Record reference results, for `xpuify verify check`.", f"xpuify verify record -o reference {path}")
     if Area.SERVING in areas:
-        engine = "sglang" if any("sglang" in each.subject.lower() for each in findings) else "vllm"
+        subjects = " ".join(each.subject.lower() for each in findings)
+        engine = max(("vllm", "sglang"), key=subjects.count)
         yield Step("Check that your model fits the card.", "xpuify fit --help", "model-can-it-fit")
         yield Step("Start the server from the ported launch files.", "", f"{engine}-xpu-run")
     if providers:

@@ -6,6 +6,8 @@ from xpuify.assess.model import Blocker, Provider, RepoClass, Verdict
 from xpuify.catalog.terms import Area, Handling, Route
 from xpuify.scan.findings import Finding, Skipped
 
+_PLURAL_VERBS = {"has": "have", "needs": "need", "was": "were"}
+
 
 def decide(
     findings: list[Finding], blockers: list[Blocker], providers: list[Provider], skipped: list[Skipped]
@@ -13,21 +15,28 @@ def decide(
     stuck = [f"`{each.name}`" for each in blockers if each.required and each.route == Route.BOUNDARY]
     if stuck:
         return Verdict.BLOCKED, f"A required component has no route: {', '.join(stuck)}."
-    by_hand = sum(each.handling == Handling.MANUAL for each in findings)
+    by_hand = [each for each in blockers if each.handling == Handling.MANUAL]
+    names = {each.name for each in by_hand}
+    others = sum(each.handling == Handling.MANUAL and each.subject not in names for each in findings)
     causes = [
-        _counted(by_hand, "finding needs", "findings need", "work by hand"),
-        _counted(len(skipped), "path was", "paths were", "not read"),
+        *(f"`{each.name}` must be replaced by hand" for each in by_hand if each.required),
+        _counted(sum(not each.required for each in by_hand), "optional component has", "no automatic route"),
+        _counted(others, "finding needs", "work by hand"),
+        _counted(len(skipped), "path was", "not read"),
     ]
-    if any(causes):
-        return Verdict.PARTIAL, f"Every required component has a route, but {' and '.join(filter(None, causes))}."
+    if causes := [cause for cause in causes if cause]:
+        listed = " and ".join(filter(None, [", ".join(causes[:-1]), causes[-1]]))
+        return Verdict.PARTIAL, f"Every required component has a route, but {listed}."
     if findings:
         return Verdict.COMPLETE, "Every file was read, and every finding has an automatic route or needs none."
     swap = " Only the provider of its models has to change." if providers else ""
     return Verdict.COMPLETE, f"Every file was read, and none uses CUDA.{swap}"
 
 
-def _counted(count: int, one: str, many: str, rest: str) -> str:
-    return f"{count:,} {one if count == 1 else many} {rest}" if count else ""
+def _counted(count: int, subject: str, rest: str) -> str:
+    noun, _, verb = subject.rpartition(" ")
+    plural = f"{noun}s {_PLURAL_VERBS[verb]}"
+    return f"{count:,} {subject if count == 1 else plural} {rest}" if count else ""
 
 
 def classify(findings: list[Finding], providers: list[Provider]) -> tuple[RepoClass, bool]:

@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--to",
         choices=["neutral", "xpu"],
         default="neutral",
-        help="neutral (the default) serves both vendors; xpu writes plain XPU spellings, and edits launch files in place",
+        help="neutral (the default) serves both vendors; xpu serves Intel alone, and edits launch files in place",
     )
     parser.add_argument("--endpoint", metavar="URL", default="", help="the server that replaces NVIDIA's cloud API")
 

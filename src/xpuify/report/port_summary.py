@@ -30,7 +30,7 @@ def _lines(plan: Plan, written: bool, backup: Path | None) -> Iterator[str]:
         f" {counts[Handling.NONE]:,} with no change needed."
     )
     if counts[Handling.BUILD]:
-        yield f"For the {counted(counts[Handling.BUILD], 'finding')} in CUDA kernels, use `xpuify build` or `xpuify cc`."
+        yield f"For the {counted(counts[Handling.BUILD], 'finding')} in kernels, use `xpuify build` or `xpuify cc`."
     if created := [change.path for change in plan.changes if change.before is None]:
         yield f"New beside their originals: {', '.join(created[:5])}{' and more' * (len(created) > 5)}."
     if any(each.edits and each.rule.tier == 1 for each in plan.findings):

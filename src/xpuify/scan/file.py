@@ -75,13 +75,18 @@ def _place(source: Source, facts: list[Fact], into: Inventory) -> None:
     if any(fact.edits for fact in facts if isinstance(fact, Hit | ProviderUse)):
         into.digests[path] = source.digest
     cells = [fact for fact in facts if isinstance(fact, Cell)]
-    for fact in facts:
+    offset, line, seen = 0, 1, set()
+    for fact in sorted(facts, key=lambda fact: fact.start):
         if isinstance(fact, Hit):
             cell = next((cell.number for cell in cells if cell.start <= fact.start <= cell.end), None)
-            if finding := _finding(source, fact, cell):
+            key = (source.line_at(fact.start), fact.rule.name, fact.subject, fact.handling, fact.edits)
+            if key not in seen and (finding := _finding(source, fact, cell)):
+                seen.add(key)
                 into.findings.append(finding)
         elif not isinstance(fact, Cell):
-            into.facts.append(Placed(path, source.line_at(fact.start), fact))
+            # Most files have only imports, at their top: counting up to those spares an index of every line.
+            offset, line = fact.start, line + source.text.count(b"\n", offset, fact.start)
+            into.facts[type(fact)].append(Placed(path, line, fact))
 
 
 def _finding(source: Source, hit: Hit, cell: int | None) -> Finding | None:

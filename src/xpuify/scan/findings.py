@@ -1,5 +1,6 @@
 """What a scan returns: facts, placed by file and line."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar, cast
 
@@ -43,7 +44,7 @@ class Skipped:
 class Inventory:
     files: list[str] = field(default_factory=list)  # Those that were read.
     findings: list[Finding] = field(default_factory=list)
-    facts: list[Placed[Fact]] = field(default_factory=list)  # All but the hits, which became findings.
+    facts: defaultdict[type, list[Placed[Fact]]] = field(default_factory=lambda: defaultdict(list))  # All but hits.
     skipped: list[Skipped] = field(default_factory=list)
     digests: dict[str, bytes] = field(default_factory=dict)  # Of each file that has edits, as it was read.
     entry_points: tuple[str, ...] = ()  # Those that the project's settings name.
@@ -51,9 +52,10 @@ class Inventory:
     def extend(self, other: "Inventory") -> None:
         self.files += other.files
         self.findings += other.findings
-        self.facts += other.facts
+        for kind, facts in other.facts.items():
+            self.facts[kind] += facts
         self.skipped += other.skipped
         self.digests |= other.digests
 
     def of(self, kind: type[F]) -> list[Placed[F]]:
-        return [cast(Placed[F], each) for each in self.facts if isinstance(each.fact, kind)]
+        return cast("list[Placed[F]]", self.facts[kind])

@@ -1,6 +1,7 @@
 """Rewrites that look right within one file, and that the rest of the project puts in doubt."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -18,17 +19,27 @@ def withdraw_guesses(findings: list[Finding], inventory: Inventory) -> Iterator[
     needs_torch = sum(each.fact.guard == Guard.NONE for each in uses) > len(uses) / 2
     importers = {each.path for each in uses}
     classes = [each.subject.removesuffix(".cuda") for each in findings if each.rule.name == "own-cuda-method"]
+    imported: defaultdict[str, set[str]] = defaultdict(set)
+    for each in inventory.of(Import) if classes else ():
+        imported[each.path].update(each.fact.names)
     for finding in findings:
         doubt = ""
         if finding.edits and finding.rule.name in _BY_SHAPE and not needs_torch and finding.path not in importers:
             doubt = "This file does not import torch, so this may be another library's device."
-        elif finding.edits and finding.rule.name == "cuda-method" and (owner := _likely_class(finding, classes)):
+        elif (
+            finding.edits
+            and finding.rule.name == "cuda-method"
+            and (owner := _likely_class(finding, classes, imported[finding.path]))
+        ):
             doubt = f"This may be a `{owner}`, which has a `cuda` method but no `to`."
         yield replace(finding, handling=Handling.MANUAL, edits=(), note=doubt) if doubt else finding
 
 
-def _likely_class(move: Finding, classes: list[str]) -> str:
-    """The class that `batch.cuda()` or `PointBatch(x).cuda()` is named after."""
+def _likely_class(move: Finding, classes: list[str], imported: set[str]) -> str:
+    """The class that `batch.cuda()` is named after. Any module may be a `model`, so that takes an import too."""
     receivers = " ".join(re.findall(r"(\w+)(?:\([^()]*\))?\.cuda\(", move.snippet)).lower()
-    last_words = ((name, re.findall(r"[A-Z]?[a-z]+|[A-Z]+|$", name)[-2:][0].lower()) for name in classes)
-    return next((name for name, word in last_words if word and re.search(rf"{word}s?\b", receivers)), "")
+    for name in classes:
+        word = re.split(r"(?<=[a-z])(?=[A-Z])", name)[-1].lower()
+        if re.search(rf"{re.escape(word)}s?\b", receivers) and (name in imported or word not in ("model", "net")):
+            return name
+    return ""

@@ -17,7 +17,8 @@ _STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _SOURCE = re.compile(rb'"(?:source|input)"\s*:\s*(%b|\[(?:\s*%b\s*,?)*+\s*\])' % (_STRING, _STRING))
 _PIECE = re.compile(rb"[^\\]+|\\u[dD][89abAB]..\\u....|\\u....|\\.")
 _LINE_MAGIC = re.compile(
-    rb"^[ \t]*(?P<magic>(?:[\w, ]+= *)?(?:!+|%+(?=[a-z])|\?)|(?=pip3? install ))(?P<command>(?:.*\\\r?\n)*.*)|^[\w.]+\?+\r?$",
+    rb"^[ \t]*(?P<magic>(?:[\w, ]+= *)?(?:!+|%+(?=[a-z])|\?)|(?=pip3? install ))"
+    rb"(?P<command>(?:.*\\\r?\n)*.*)|^[\w.]+\?+\r?$",
     re.MULTILINE,
 )
 _TIMED = re.compile(rb"(?:time|timeit|prun|memit)(?: +-\w *\d*)* +")
@@ -60,9 +61,9 @@ class _Code:
 
 
 def read(source: Source) -> Iterator[Fact]:
-    code = _Code()
+    code, cells = _Code(), _cells(source)
     stored = _SOURCE.finditer(source.text)
-    for number, (kind, lines) in enumerate(_cells(source), 1):
+    for number, (kind, lines) in enumerate(cells, 1):
         match = next((each for each in stored if json.loads(each[1].decode(errors="replace")) == lines), None)
         if match is None:
             raise Unreadable(f"cell {number} holds no source text")
@@ -72,7 +73,7 @@ def read(source: Source) -> Iterator[Fact]:
 
     between_lines = re.search(rb'"source"\s*:\s*\[(\r?\n[ \t]*)"', source.text)
     line_break = '\\n",\n' + between_lines[1].decode().lstrip("\r\n") + '"' if between_lines else "\\n"
-    if re.search(rb'"source"\s*:\s*"', source.text):
+    if any(isinstance(lines, str) for _, lines in cells):
         line_break = "\\n"
 
     def quoted(text: str) -> str:

@@ -19,7 +19,7 @@ from xpuify.scan.walk import File, walk
 Progress = Callable[[int, int], None]
 
 _BATCH_BYTES = 1 << 20
-_FEWEST_BATCHES_FOR_WORKERS = 4
+_worker_read: Callable[[list[File]], Inventory]
 
 
 def scan(target: Target, context: Context | None = None, progress: Progress | None = None) -> Inventory:
@@ -39,6 +39,8 @@ def scan(target: Target, context: Context | None = None, progress: Progress | No
             progress(done, len(files))
 
     findings = [finding for finding in inventory.findings if finding.rule.name not in chosen.ignore]
+    if all(finding.rule.name == "requirement-conditional" for finding in findings):
+        findings = []  # Asking for JAX or XGBoost does not, by itself, ask for CUDA.
     inventory.findings = sorted(withdraw_guesses(findings, inventory), key=lambda each: (each.path, each.line))
     inventory.skipped.sort()
     return inventory
@@ -82,13 +84,23 @@ def _batches(files: list[File]) -> Iterator[list[File]]:
 def _read_all(root: Path, context: Context, batches: list[list[File]]) -> Iterator[Inventory]:
     read = partial(_read, root, context)
     workers = min(os.cpu_count() or 1, len(batches) // 2, 8)
-    if workers < 2 or len(batches) < _FEWEST_BATCHES_FOR_WORKERS:
+    if workers < 2:
         yield from map(read, batches)
         return
     from concurrent.futures import ProcessPoolExecutor  # Small projects are done before it would have loaded.
 
-    with ProcessPoolExecutor(workers) as pool:
-        yield from pool.map(read, batches)
+    with ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(read,)) as pool:
+        yield from pool.map(_work, batches)
+
+
+def _start_worker(read: Callable[[list[File]], Inventory]) -> None:
+    """Each worker is handed the context once, so that what it remembers about the context holds for every batch."""
+    global _worker_read
+    _worker_read = read
+
+
+def _work(files: list[File]) -> Inventory:
+    return _worker_read(files)
 
 
 def _read(root: Path, context: Context, files: list[File]) -> Inventory:

@@ -59,6 +59,8 @@ def in_text(source: Source, start: int, end: int) -> Iterator[ProviderUse]:
 
 
 def in_import(dotted: str, start: int, end: int) -> ProviderUse | None:
+    if "nvidia" not in dotted:
+        return None
     client = next((each for each in _CLIENTS if f"{dotted}.".startswith(f"{each}.")), None)
     return ProviderUse(start, end, "client", client) if client else None
 

@@ -1,11 +1,13 @@
 """A text file as readers see it: UTF-8 bytes, however it was saved."""
 
 import hashlib
+import io
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from itertools import accumulate
 from pathlib import PurePosixPath
 
 import webencodings
@@ -21,7 +23,7 @@ class Style(StrEnum):
     REDIRECT = "redirect"  # XPU's, for `xpuify run`: every line stays where it is.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # By identity, which makes it a cheap key.
 class Context:
     """What a reader may know beyond its own file."""
 
@@ -49,7 +51,7 @@ class Source:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer(b"\n", self.text))]
+        return [0, *accumulate(map(len, io.BytesIO(self.text)))][: self.text.count(b"\n") + 1]
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)

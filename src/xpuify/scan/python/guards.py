@@ -30,6 +30,14 @@ _MIXED = "It guards both the move to the GPU and code that only CUDA can run: se
 def settle(module: Module, hits: list[Hit]) -> list[Hit]:
     nodes = [module.root.named_descendant_for_byte_range(hit.start, hit.end) or module.root for hit in hits]
     settled = _keep_guards(module, hits, nodes) if any(hit.rule.name in _TESTS for hit in hits) else hits
+    # A capability test is rewritten whole, so the calls inside it are then CUDA's own, or gone.
+    for test in (hit for hit in hits if hit.rule.name == "compute-capability" and hit.edits):
+        settled = [
+            _kept(hit, Handling.NONE, "It is part of a test that is rewritten.")
+            if test.start <= hit.start < test.end and hit.rule != test.rule
+            else hit
+            for hit in settled
+        ]
     if not module.mentions_xpu:
         return settled
     return [
@@ -45,14 +53,14 @@ def _kept(hit: Hit, handling: Handling, note: str, risk: Risk | None = None) -> 
 
 
 def _has_xpu_sibling(module: Module, node: Node) -> bool:
-    path = [node, *module.ancestors(node)]
-    for outer in path:
-        if outer.type in ("boolean_operator", "conditional_expression", "dictionary", "union_pattern", *SEQUENCES):
+    if listing := module.literal_type(node):
+        return bool(_XPU.search(text(listing)))
+    for outer in [node, *module.ancestors(node)]:
+        is_or = outer.type == "boolean_operator" and text(field(outer, "operator")) == "or"
+        if is_or or outer.type in ("conditional_expression", "dictionary", "union_pattern", *SEQUENCES):
             alternatives = children(outer)[:16]
             if any(_XPU.search(text(each)) for each in alternatives if not holds(each, node)):
                 return True
-        elif outer.type in ("subscript", "type_parameter") and "Literal[" in text(path[path.index(outer) + 1]):
-            return bool(_XPU.search(text(outer)))
         elif outer.type == "match_statement":
             if any(_XPU.search(text(case).partition(":\n")[0]) for case in children(field(outer, "body"))):
                 return True

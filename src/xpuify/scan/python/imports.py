@@ -10,7 +10,10 @@ from xpuify.scan.facts import Guard
 from xpuify.scan.python.syntax import children, descendants, field, holds, text
 
 STATEMENTS = ("import_statement", "import_from_statement")
-_BEFORE_KEYWORD = re.compile(rb"(?:^|[:;])\s*(?:from\s[\w.\s]+)?$")
+_KEYWORD = re.compile(rb"import[\s(*\\]")
+_BEFORE_KEYWORD = re.compile(rb"(?:[^#]*[:;])?\s*(?:from[\s.][\w.\s]*)?")
+_PARTS = re.compile(r"(?:from(.+?))?\bimport\b(.*)", re.DOTALL)
+_NAME = re.compile(r"#.*|([\w.]+|\*)(?:\s+as\s+(\w+))?")
 _GIVES_UP = re.compile(r"raise\b|(sys\.)?(exit|quit)\(")
 _MAIN = re.compile(r"__name__\s*==\s*['\"]__main__['\"]")
 
@@ -22,7 +25,6 @@ class Binding(NamedTuple):
     target: str
     module: str
     member: str  # Empty for a plain `import`.
-    node: Node
     statement: Node
 
     @property
@@ -32,23 +34,23 @@ class Binding(NamedTuple):
 
 def could_be_keyword(source: bytes, offset: int) -> bool:
     """Whether the word `import` at `offset` stands where the keyword can, judged by its line alone."""
-    line_start = source.rfind(b"\n", max(0, offset - 200), offset) + 1 or max(0, offset - 200)
-    return not source[offset + 6 : offset + 7].isalnum() and bool(_BEFORE_KEYWORD.search(source[line_start:offset]))
+    earliest = max(0, offset - 200)
+    line_start = source.rfind(b"\n", earliest, offset) + 1 or earliest
+    return (
+        _KEYWORD.match(source, offset) is not None and _BEFORE_KEYWORD.fullmatch(source, line_start, offset) is not None
+    )
 
 
 def bindings(statement: Node) -> Iterator[Binding]:
-    package = text(statement.child_by_field_name("module_name"))
-    for node in statement.children_by_field_name("name") or statement.named_children[-1:]:
-        name = alias = text(node)
-        if node.type == "aliased_import":
-            name, alias = text(field(node, "name")), text(field(node, "alias"))
-        if package:
-            yield Binding(alias, f"{package.removesuffix('.')}.{name}", package, name, node, statement)
-        elif node.type == "aliased_import":
-            yield Binding(alias, name, name, "", node, statement)
-        else:
+    # The tree has vouched for the statement, and its text is far quicker to take apart than its nodes.
+    parts = _PARTS.match(text(statement))
+    package = "".join(parts[1].replace("\\", "").split()) if parts and parts[1] else ""
+    for name, alias in _NAME.findall(parts[2]) if parts else ():
+        if name and package:
+            yield Binding(alias or name, f"{package.removesuffix('.')}.{name}", package, name, statement)
+        elif name:
             top = name.partition(".")[0]
-            yield Binding(top, top, name, "", node, statement)
+            yield Binding(alias or top, name if alias else top, name, "", statement)
 
 
 def guard(node: Node, ancestors: list[Node]) -> tuple[Guard, str]:

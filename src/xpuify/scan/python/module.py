@@ -15,7 +15,7 @@ from xpuify.scan.source import Source, Unreadable
 
 DEEPEST_NESTING = 400
 
-_ALIAS = re.compile(rb"^[ \t]*(\w+) *= *(\w+(?:\.\w+)*)[ \t]*(?:#.*|\r)?$", re.MULTILINE)
+_ALIAS = re.compile(rb"= *(?:\w+\.)*(?:torch|cuda|amp|cudnn)[ \t]*(?:#|\r?$)", re.MULTILINE)
 _ALIASED_MODULES = ("torch", "torch.cuda", "torch.cuda.amp", "torch.amp", "torch.backends.cudnn")
 
 
@@ -50,8 +50,23 @@ class Module:
     def enclosing(self, node: Node, *kinds: str) -> Node | None:
         return next((outer for outer in self.ancestors(node) if outer.type in kinds), None)
 
+    def literal_type(self, node: Node) -> Node | None:
+        """The `Literal[...]` that lists a string."""
+        listing = next((each for each in self.ancestors(node)[:3] if each.type in ("subscript", "generic_type")), None)
+        return listing if listing and text(listing.children[0]).endswith("Literal") else None
+
+    def is_variable(self, name: str, node: Node) -> bool:
+        """Whether a name is a parameter or is assigned, so that an import at the top would not decide its value."""
+        scopes = (outer for outer in self.ancestors(node) if outer.type in SCOPES)
+        return any(name in self._local_names(scope) for scope in scopes) or f"{name} = ".encode() in self.source.text
+
+    def is_unparsed(self, offset: int) -> bool:
+        node = self.node_at(offset)
+        return node.is_error or self.enclosing(node, "ERROR") is not None
+
     def guard(self, node: Node) -> tuple[Guard, str]:
-        return imports.guard(node, self.ancestors(node))
+        is_top_level = self.root.child_with_descendant(node) == node
+        return (Guard.NONE, "") if is_top_level else imports.guard(node, self.ancestors(node))
 
     def occurrences(self, name: str) -> list[Node]:
         """Every identifier with this spelling, in the statements that were parsed."""
@@ -100,14 +115,13 @@ class Module:
     def bind_aliases(self) -> Iterator[Binding]:
         """Treat `amp = torch.cuda.amp` as the import that it amounts to."""
         for match in _ALIAS.finditer(self.source.text):
-            name = self.node_at(match.start(1))
-            if match[2].rpartition(b".")[2] in (b"torch", b"cuda", b"amp", b"cudnn") and name.type == "identifier":
-                assignment = self.ancestors(name)[0]
-                target = self.resolve(field(assignment, "right")) if assignment.type == "assignment" else ""
-                if target in _ALIASED_MODULES and self.assignments(text(name)) == [assignment]:
-                    binding = Binding(text(name), target, target, "", name, assignment)
-                    self._bound[binding.local].append(binding)
-                    yield binding
+            assignment = self.ancestors(self.node_at(match.start()))[0]
+            name = text(field(assignment, "left"))
+            target = self.resolve(field(assignment, "right")) if assignment.type == "assignment" else ""
+            if target in _ALIASED_MODULES and self.assignments(name) == [assignment]:
+                binding = Binding(name, target, target, "", assignment)
+                self._bound[name].append(binding)
+                yield binding
 
     def assignments(self, name: str) -> list[Node]:
         parents = ((node, self.ancestors(node)[0]) for node in self.occurrences(name))
@@ -123,7 +137,7 @@ class Module:
 
     @cached_property
     def mentions_xpu(self) -> bool:
-        return bool(re.search(rb"xpu|xccl|XPU|XCCL", self.source.text))
+        return any(word in self.source.text for word in (b"xpu", b"xccl", b"XPU", b"XCCL"))
 
     def _bindings_at(self, offset: int) -> Iterable[Binding]:
         keyword = self.node_at(offset)

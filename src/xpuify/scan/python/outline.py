@@ -26,16 +26,24 @@ _UP_TO_NEXT_DEFINITION = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+_COMMENT_RUN = re.compile(rb"\n[ \t]*+#[^\r\n]*+(?:\s++#[^\r\n]*+){16,}+")
 
 
 def parse(text: bytes) -> Tree:
-    return Parser(_PYTHON).parse(text)
+    return Parser(_PYTHON).parse(_with_comments_joined(text))
 
 
 def parse_around(text: bytes, offsets: list[int]) -> Tree:
     """A tree of the top-level statements that hold `offsets`, which are sorted."""
-    tree = Parser(_PYTHON, included_ranges=list(_ranges(text, offsets))).parse(text)
+    tree = Parser(_PYTHON, included_ranges=list(_ranges(text, offsets))).parse(_with_comments_joined(text))
     return parse(text) if tree.root_node.has_error else tree
+
+
+def _with_comments_joined(text: bytes) -> bytes:
+    """The grammar looks past all of a run of comments from each of them, so a long run is made one line."""
+    if text.count(b"#") < 500:
+        return text
+    return _COMMENT_RUN.sub(lambda run: b"\n" + run[0][1:].replace(b"\n", b" ").replace(b"\r", b" "), text)
 
 
 def _ranges(text: bytes, offsets: list[int]) -> Iterator[Range]:

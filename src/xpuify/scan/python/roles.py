@@ -53,9 +53,10 @@ def value_of(module: Module, string: Node) -> Node:
 def role(module: Module, string: Node, meaning: Meaning) -> Role:
     value = value_of(module, string)
     found = _by_destination(module, value, meaning)
-    if found == Role.UNSURE and value != string and meaning.peers.search(text(value)):
-        return Role.SURE
-    return found
+    # An option's default stands beside its choices.
+    call = receiving_call(module, value)
+    beside = text(value) + text(call.keywords.get("choices") if call else None)
+    return Role.SURE if found == Role.UNSURE and meaning.peers.search(beside) else found
 
 
 def receiving_call(module: Module, value: Node) -> Call | None:
@@ -67,7 +68,7 @@ def _by_destination(module: Module, value: Node, meaning: Meaning) -> Role:
     outer = module.ancestors(value)[0]
     match outer.type:
         case "keyword_argument" | "argument_list" if call := receiving_call(module, value):
-            return _as_argument(call, value, outer, meaning)
+            return _as_argument(module, call, value, meaning)
         case "assignment" | "augmented_assignment" | "for_statement" | "for_in_clause":
             return _as_variable(module, field(outer, "left"), meaning)
         case "default_parameter" | "typed_default_parameter" | "named_expression":
@@ -93,12 +94,12 @@ def _by_destination(module: Module, value: Node, meaning: Meaning) -> Role:
             choice = module.enclosing(value, "match_statement") or outer
             return _by_name(text(field(choice, "subject")), meaning)
         case "subscript" | "type":
-            return Role.UNSURE if "Literal[" in text(module.enclosing(value, "type") or outer) else Role.UNRELATED
+            return Role.UNSURE if module.literal_type(value) else Role.UNRELATED
     return Role.UNRELATED
 
 
-def _as_argument(call: Call, value: Node, outer: Node, meaning: Meaning) -> Role:
-    function = last_name(call.function)
+def _as_argument(module: Module, call: Call, value: Node, meaning: Meaning) -> Role:
+    function, outer = last_name(call.function), module.ancestors(value)[0]
     keyword = text(field(outer, "name")) if outer.type == "keyword_argument" else ""
     # An option, a variable or a test parameter is named by the strings that come before its value.
     named = " ".join(literal(each) or "" for each in call.positional[:3] if each.end_byte <= value.start_byte)
@@ -109,8 +110,23 @@ def _as_argument(call: Call, value: Node, outer: Node, meaning: Meaning) -> Role
     if function in ("append", "add", "insert", "extend", "startswith", "replace"):
         found = _by_name(text(field(call.function, "object")), meaning)
         return Role.UNRELATED if found == Role.UNSURE and function in ("startswith", "replace") else found
+    if not keyword and (parameter := _parameter(module, call, value)):
+        return _by_name(parameter, meaning)
     is_key = function in _KEY_FIRST and not named
     return Role.UNRELATED if is_key or (not keyword and _UNRELATED_CALLS.fullmatch(function)) else Role.UNSURE
+
+
+def _parameter(module: Module, call: Call, value: Node) -> str:
+    """The name that a function of this file has for a positional argument."""
+    definitions = (module.ancestors(name)[0] for name in module.occurrences(last_name(call.function)))
+    function = next((each for each in definitions if each.type == "function_definition"), None)
+    declared = (
+        [re.split("[:=]", text(each))[0].strip() for each in children(field(function, "parameters"))]
+        if function
+        else []
+    )
+    names = [name for name in declared if name not in ("self", "cls")]
+    return next((name for name, argument in zip(names, call.positional, strict=False) if argument == value), "")
 
 
 def _as_variable(module: Module, variable: Node, meaning: Meaning) -> Role:
@@ -128,7 +144,7 @@ def uses_of(module: Module, variable: Node) -> list[Node]:
 
 def _by_use(module: Module, use: Node, meaning: Meaning) -> bool:
     call = receiving_call(module, use)
-    return call is not None and _as_argument(call, use, module.ancestors(use)[0], meaning) == Role.SURE
+    return call is not None and _as_argument(module, call, use, meaning) == Role.SURE
 
 
 def _by_name(name: str, meaning: Meaning) -> Role:

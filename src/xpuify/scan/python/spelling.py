@@ -65,6 +65,8 @@ class Spelling:
         if not self._torch_import:
             lazy = any(binding.module.partition(".")[0] == "torch" for binding in self.module.imports)
             eager = any(self._is_eager(binding) for binding in self.module.imports)
+            if self.module.is_variable("torch", self.node):
+                return "`torch` is a variable here."
             return "This file imports torch only on demand, and not here." if lazy and not eager else ""
         statement = self._torch_import.statement
         function = self.module.enclosing(self.node, *SCOPES)
@@ -144,7 +146,11 @@ class RedirectSpelling(Spelling):
     @property
     def torch(self) -> str:
         imported = self._torch_import
-        if imported and imported.statement.parent == self.module.root and imported.node.end_byte < self.node.start_byte:
+        if (
+            imported
+            and imported.statement.parent == self.module.root
+            and imported.statement.end_byte < self.node.start_byte
+        ):
             return imported.local
         return "__xpuify_torch__"
 

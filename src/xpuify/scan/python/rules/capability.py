@@ -9,7 +9,7 @@ from xpuify.catalog.terms import Handling, Risk
 from xpuify.scan.facts import Edit, Hit
 from xpuify.scan.python.rules import torch_rule
 from xpuify.scan.python.site import Site, inserting, on_name, on_property, replacing, wrapping
-from xpuify.scan.python.syntax import field, holds, last_name, text
+from xpuify.scan.python.syntax import field, holds, text
 
 CAPABILITY = torch_rule(
     name="compute-capability",
@@ -49,7 +49,7 @@ _ABSENT = (
     *("major", "minor", "warp_size", "gcnArchName", "clock_rate"),
     *("max_threads_per_multi_processor", "shared_memory_per_multiprocessor", "regs_per_multiprocessor"),
 )
-_AMPERE_OR_LATER = re.compile(r">= ?(8|\(8, ?0\)|\(8,\))|> ?7")
+_AMPERE_OR_LATER = re.compile(r".*(\)\[0\]|\.major) *(>= *8|> *7)|.*\) *>= *\(8, ?0?\)")
 _FEATURES = {"bfloat16|bf16": "is_bf16_supported(including_emulation=False)", "tf32": "is_tf32_supported()"}
 
 
@@ -82,23 +82,23 @@ def check_property(site: Site) -> Iterator[Hit]:
 def _as_feature_test(site: Site, value: Node) -> Hit:
     """Where "8.0 or later" only decides on bf16 or TF32, XPU can be asked about that instead."""
     test = site.module.enclosing(value, "comparison_operator", "block")
-    if test and holds(test.children[0], value) and last_name(test.children[0]) in ("get_device_capability", "major"):
-        compared = text(test).removeprefix(text(test.children[0])).strip()
-        decided = text(site.statement)
-        is_brief = decided.count("\n") <= 6 and "flash" not in decided.lower()
-        features = [query for words, query in _FEATURES.items() if re.search(words, decided, re.IGNORECASE)]
-        if (
-            features
-            and is_brief
-            and _AMPERE_OR_LATER.fullmatch(compared)
-            and not text(test.children[0]).endswith("[1]")
-        ):
-            before, _, after = site.spelling.either(site.spelling.code(f"torch.xpu.{features[0]}"), "\0").partition(
-                "\0"
-            )
-            edits = wrapping(test, before, after) if site.spelling.neutral else (replacing(test, before),)
-            return site.rewritten(CAPABILITY, *edits)
-    return site.hit(CAPABILITY, Handling.RUN)
+    feature = _feature_decided_by(text(site.statement))
+    if not (test and feature and holds(test.children[0], value) and _AMPERE_OR_LATER.fullmatch(text(test))):
+        return site.hit(CAPABILITY, Handling.RUN)
+    spelling, whole = site.spelling, site.at(test)
+    query = spelling.code(f"torch.xpu.{feature}")
+    if not spelling.neutral:
+        return whole.rewritten(CAPABILITY, replacing(test, query))
+    choice = spelling.either(query, "").removesuffix(")")
+    if whole.parent.type in ("if_statement", "elif_clause", "assignment", "parenthesized_expression"):
+        return whole.rewritten(CAPABILITY, inserting(test.start_byte, choice.removeprefix("(")))
+    return whole.rewritten(CAPABILITY, *wrapping(test, choice, ")"))
+
+
+def _feature_decided_by(statement: str) -> str:
+    if statement.count("\n") > 6 or "flash" in statement.lower():
+        return ""
+    return next((query for words, query in _FEATURES.items() if re.search(words, statement, re.IGNORECASE)), "")
 
 
 @on_name("torch.version.cuda")

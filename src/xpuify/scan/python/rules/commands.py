@@ -26,6 +26,8 @@ def check_command(site: Site) -> Iterator[Fact]:
         if hit := variables.hit(site.name, start, end):
             yield _variable(site, hit)
         return
+    if site.parent.type == "comparison_operator":
+        return  # Text that is looked for is not run.
     command = source.text[start:end]
     if site.parent.type in SEQUENCES and " " not in site.name and len(children(site.parent)) < 200:
         # An argument list reads as a command once its punctuation is blanked, and keeps its offsets.
@@ -36,6 +38,8 @@ def check_command(site: Site) -> Iterator[Fact]:
         if b"#" in command or not re.search(rb"""["']-""", command):
             return
         command = command.translate(_LIST_PUNCTUATION)
+    elif re.fullmatch(r"[\w-]+", site.name) and (site.name[0] == "-" or site.parent.type != "argument_list"):
+        return  # Such a word is a key, or the name of one of the program's own options.
     for fact in shell.read_fragment(Source(source.path, command, source.context)):
         yield unedited(moved(fact, lambda offset: start + offset))
 

@@ -50,8 +50,9 @@ def _left_unused(module: Module, binding: Binding, edits: list[Edit]) -> bool:
 def _removal(module: Module, bindings: list[Binding], kept: list[Binding]) -> tuple[Edit, ...]:
     statement, source = bindings[0].statement, module.source.text
     if kept:
-        names = ", ".join(text(each.node) for each in kept)
-        return () if "#" in text(statement) else (Edit(bindings[0].node.start_byte, bindings[-1].node.end_byte, names),)
+        nodes = statement.children_by_field_name("name")
+        names = ", ".join(text(node) for node, each in zip(nodes, bindings, strict=False) if each in kept)
+        return () if "#" in text(statement) else (Edit(nodes[0].start_byte, nodes[-1].end_byte, names),)
     # In a block it may be the only statement, or the probe of a `try`.
     is_alone = statement.parent == module.root and indentation(module, statement) == ""
     if not is_alone or source[statement.end_byte :][:1].strip(b"\r\n"):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from xpuify.catalog.terms import Risk
+from xpuify.catalog.terms import Handling, Risk
 from xpuify.scan.facts import Edit, Hit
 from xpuify.scan.python.rules import torch_rule
 from xpuify.scan.python.rules.cuda_namespace import HANDLE
@@ -44,12 +44,14 @@ _TIGHTER_THAN_OR = ("not_operator", "comparison_operator", "binary_operator", "u
 
 @on_attribute("cuda")
 def check_move(site: Site) -> Iterator[Hit]:
-    if site.call is None:
+    if (call := site.call) is None:
         return
-    site, call = site.at(field(site.node, "attribute"), ".cuda()"), site.call
+    site = site.at(field(site.node, "attribute"), ".cuda()")
     if others := _OTHER_FRAMEWORKS & site.module.packages:
         if "torch" in site.module.packages:
             yield site.hit(CUDA_METHOD, note=f"The object may belong to {min(others)}, not to torch.")
+    elif text(field(site.module.enclosing(site.node, "function_definition") or call.node, "name")) == "cuda":
+        yield site.hit(CUDA_METHOD, Handling.NONE, "It runs only when this class's own `cuda` is called.")
     elif _has_own_method(site, field(call.function, "object")):
         yield site.hit(CUDA_METHOD, note="This object has a `cuda` method of its own.")
     elif not site.spelling.neutral:

@@ -7,7 +7,7 @@ from xpuify.catalog.torch_api import Api, api
 from xpuify.scan.facts import Hit
 from xpuify.scan.python.rules import torch_rule
 from xpuify.scan.python.site import Site, on_name, on_string, replacing
-from xpuify.scan.python.syntax import field
+from xpuify.scan.python.syntax import field, text
 from xpuify.scan.rule import DECLARED
 
 AVAILABILITY = torch_rule(
@@ -110,7 +110,9 @@ INDIRECT = torch_rule(
 def check(site: Site) -> Iterator[Hit]:
     site, known = _longest_known(site)
     rule = DECLARED[known.rule] if known else CUDA_ONLY
-    if site.name == "torch.cuda" or site.is_assigned:
+    if site.name == "torch.cuda" and text(site.ancestors[1]).startswith("getattr(torch, "):
+        yield site.hit(INDIRECT, Handling.NONE, "It is only the default, for a device that has no module.")
+    elif site.name == "torch.cuda" or site.is_assigned:
         yield site.hit(INDIRECT)
     elif site.module.enclosing(site.node, "type"):
         yield site.hit(rule, Handling.NONE, "It is only an annotation.")

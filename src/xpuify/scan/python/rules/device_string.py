@@ -31,7 +31,7 @@ DEVICE_TEST = torch_rule(
 )
 
 DEVICE = Meaning(
-    names=re.compile(r"(?i)device|map_location|(?<![a-z])(dev|devs)(?![a-z])"),
+    names=re.compile(r"(?i)device|map_location|accelerator|(?<![a-z])(dev|devs)(?![a-z])"),
     functions=re.compile(r"(?i)to|cuda|to_empty|autocast|GradScaler|Generator|load|pin_memory|\w*device\w*"),
     peers=re.compile(r"""["'](cpu|mps)["']|cuda\.is_available"""),
 )
@@ -61,10 +61,7 @@ def check(site: Site) -> Iterator[Hit]:
         yield site.hit(rule, note="This table is looked up by device: give it an `xpu` entry.")
     elif library := _other_library(site, value):
         yield site.hit(rule, note=f"It goes to {library}, which does not take torch's XPU device.")
-    elif "Literal[" in text(module.enclosing(node, "type") or destination) and destination.type in (
-        "subscript",
-        "type",
-    ):
+    elif module.literal_type(node):
         yield site.rewritten(rule, _widened(site, ", "))
     elif found == Role.UNSURE:
         yield site.hit(rule, note="The source does not show whether this is a torch device.")

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from xpuify.catalog.terms import Area, Handling, Risk, Route
 from xpuify.scan import cuda
 from xpuify.scan.facts import Extension, Fact, Hit, moved, unedited
+from xpuify.scan.python.roles import uses_of
 from xpuify.scan.python.rules import torch_rule
 from xpuify.scan.python.site import Site, on_name, on_string
-from xpuify.scan.python.syntax import content, literal, text
+from xpuify.scan.python.syntax import Call, content, descendants, field, literal, text
 from xpuify.scan.source import Source
 
 EXTENSION = torch_rule(
@@ -54,26 +55,32 @@ _NVCC = re.compile(r"(-gencode[= ])?arch=compute_\S+|-gencode|--?(arch|gpu-archi
 
 @on_name(f"{_CPP}.CUDAExtension")
 def check_declaration(site: Site) -> Iterator[Fact]:
-    name = literal(site.call.argument(0, "name")) if site.call else None
     yield site.hit(EXTENSION, Handling.BUILD)
-    guard, switch = site.module.guard(site.node)
-    yield Extension(site.node.start_byte, site.node.end_byte, name or "", False, guard, switch)
+    # Many scripts pick the class first, as in `extension = CUDAExtension if CUDA_HOME else CppExtension`.
+    choice = None if site.call else site.module.enclosing(site.node, "assignment")
+    uses = [site.at(use) for use in uses_of(site.module, field(choice, "left"))] if choice else [site]
+    for name in [literal(use.call.argument(0, "name")) for use in uses if use.call] or [None]:
+        yield Extension(site.node.start_byte, site.node.end_byte, name or "", False, *site.module.guard(site.node))
 
 
 @on_name(f"{_CPP}.load", f"{_CPP}.load_inline")
 def check_load(site: Site) -> Iterator[Fact]:
-    if site.call is None:
-        return
-    arguments, source = text(site.call.node), site.module.source
-    listed_in_full = "sources" not in site.call.keywords and not site.call.positional[1:]
-    listed = site.call.argument(1, "sources")
-    computed = not listed_in_full and listed is not None and ".c" not in text(listed)
-    says_cuda = re.search(r"\.cu\b|cuda_(sources|cflags)|with_cuda=(?!False)", arguments) or site.call.positional[2:3]
-    if says_cuda or (computed and (source.context.has_kernels or b".cu" in source.text)):
+    if site.call and _compiles_cuda(site, site.call):
         yield site.hit(EXTENSION, Handling.BUILD)
-        guard, switch = site.module.guard(site.node)
         name = literal(site.call.argument(0, "name")) or ""
-        yield Extension(site.node.start_byte, site.node.end_byte, name, True, guard, switch)
+        yield Extension(site.node.start_byte, site.node.end_byte, name, True, *site.module.guard(site.node))
+
+
+def _compiles_cuda(site: Site, call: Call) -> bool:
+    variables = descendants(field(call.node, "arguments"), "identifier")
+    values = (value for variable in variables for value in site.module.assignments(text(variable)))
+    arguments = " ".join(map(text, [call.node, *values]))
+    if re.search(r"\.cu\b|cuda_(sources|cflags)|with_cuda=(?!False)", arguments):
+        return True
+    if site.name.endswith("load_inline"):
+        return len(call.positional) > 2
+    names_its_files = re.search(r"\.(c|cc|cpp|cxx)\b", arguments)
+    return site.module.source.context.has_kernels and not names_its_files
 
 
 @on_name(f"{_CPP}.CUDA_HOME", f"{_CPP}._get_cuda_arch_flags")
@@ -81,7 +88,7 @@ def check_toolkit(site: Site) -> Iterator[Hit]:
     yield site.hit(TOOLKIT, Handling.BUILD)
 
 
-@on_string("nvcc", "gencode", "compute_", "sm_")
+@on_string("nvcc", "-gencode", "=compute_", "=sm_")
 def check_compiler_flag(site: Site) -> Iterator[Hit]:
     if _NVCC.fullmatch(site.name) and not site.in_message:
         yield site.hit(TOOLKIT, Handling.BUILD)

@@ -92,12 +92,12 @@ def check_legacy_profiler(site: Site) -> Iterator[Hit]:
 
 @on_string("cuda_time", "cuda_memory_usage")
 def check_sort_key(site: Site) -> Iterator[Hit]:
-    if site.name.removeprefix("self_") in ("cuda_time", "cuda_time_total", "cuda_memory_usage"):
-        if site.parent.type == "keyword_argument":
-            yield site.hit(PROFILER, Handling.NONE, "torch reads this key as the time or memory of any device.")
+    is_key = site.name.removeprefix("self_") in ("cuda_time", "cuda_time_total", "cuda_memory_usage")
+    if is_key and site.parent.type == "keyword_argument":
+        yield site.hit(PROFILER, Handling.NONE, "torch reads this key as the time or memory of any device.")
 
 
-@on_string("flash_attention_")
+@on_string("flash_attention_2", "flash_attention_3")
 def check_flash_option(site: Site) -> Iterator[Hit]:
     if site.name in ("flash_attention_2", "flash_attention_3") and site.parent.type != "comparison_operator":
         yield site.hit(FLASH_OPTION, Handling.NONE)

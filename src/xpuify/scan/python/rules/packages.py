@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from xpuify.catalog.packages import Package, Status, by_import
 from xpuify.catalog.substitutes import covers
@@ -73,40 +74,54 @@ _PRIVATE_MODULE = re.compile(r"_C(_\w+)?|_?ext|\w+_(ext|kernels?|cpp)")
 
 def package_of(name: str, context: Context) -> Package | None:
     """The catalog's entry for an imported name, unless the name is the project's own."""
-    return None if name.partition(".")[0] in context.own_modules else by_import(name)
+    package = by_import(name)
+    provided = {each.partition(".")[0] for each in package.imports} if package else set()
+    return None if provided & context.own_modules or provided & context.extensions else package
 
 
-def is_compiled(binding: Binding, context: Context) -> bool:
+def is_compiled(module: str, member: str, context: Context) -> bool:
     """Whether an import is of a CUDA extension, and not of Python source or of a catalogued package."""
-    if {binding.module, binding.imported} & context.extensions:
+    if {module, f"{module}.{member}"} & context.extensions:
         return True
-    top = binding.module.partition(".")[0]
-    is_own = top in ("", *context.own_modules)
-    if not is_own and ("." in binding.module or top in sys.stdlib_module_names or by_import(top)):
+    top = module.partition(".")[0]
+    is_own = not top or top in context.own_modules
+    if not is_own and by_import(top):
+        return package_of(top, context) is None and context.has_kernels  # The project is that package's source.
+    if not is_own and ("." in module or top in sys.stdlib_module_names):
         return False
-    last = binding.module.rpartition(".")[2]
-    if is_own and context.has_kernels and binding.member not in context.stems:
+    last = module.rpartition(".")[2]
+    if is_own and context.has_kernels and member not in context.stems:
         declared = {name.rpartition(".")[2] for name in context.extensions}
-        if binding.member == "_C" or (binding.member in declared and binding.member != last):
+        if member == "_C" or (member in declared and member != last):
             return True
-        last = last or binding.member
+        last = last or member
     looks_compiled = _CUDA_MODULE.fullmatch(last) or (context.has_kernels and _PRIVATE_MODULE.fullmatch(last))
     return bool(looks_compiled) and last not in context.stems
 
 
-def is_watched(binding: Binding, context: Context) -> bool:
+@lru_cache(maxsize=1 << 15)
+def is_known(module: str, member: str, context: Context) -> bool:
+    """Whether an import is worth a closer look. A project repeats the same few thousand, so the answer is kept."""
+    name = f"{module}.{member}"
+    package = package_of(name, context)
+    is_catalogued = package is not None and package.status != Status.NATIVE
+    return is_catalogued or is_compiled(module, member, context) or providers.in_import(name, 0, 0) is not None
+
+
+def is_watched(module: str, member: str, context: Context) -> bool:
     """Whether each use of what is imported is a finding too."""
-    package = package_of(binding.imported, context)
-    return (package is not None and package.status == Status.CUDA_ONLY) or is_compiled(binding, context)
+    if not is_known(module, member, context):
+        return False
+    package = package_of(f"{module}.{member}", context)
+    return (package is not None and package.status == Status.CUDA_ONLY) or is_compiled(module, member, context)
 
 
 def check_import(site: Site, binding: Binding) -> Iterator[Fact]:
     context = site.module.source.context
     start, end = binding.statement.start_byte, binding.statement.end_byte
-    if is_compiled(binding, context):
-        handling = Handling.BUILD if context.has_kernels else Handling.MANUAL
-        subject = binding.imported if binding.module.rpartition(".")[2] in ("", *context.stems) else binding.module
-        yield Hit(start, end, COMPILED, subject, handling)
+    if is_compiled(binding.module, binding.member, context):
+        last = binding.module.rpartition(".")[2]
+        yield _compiled(site.at(site.node, binding.imported if not last or last in context.stems else binding.module))
     elif package := package_of(binding.imported, context):
         yield from _by_status(site, package)
     elif client := providers.in_import(binding.imported, start, end):
@@ -115,8 +130,8 @@ def check_import(site: Site, binding: Binding) -> Iterator[Fact]:
 
 def check_use(site: Site, binding: Binding) -> Iterator[Fact]:
     context = site.module.source.context
-    if is_compiled(binding, context):
-        yield site.hit(COMPILED, Handling.BUILD if context.has_kernels else Handling.MANUAL)
+    if is_compiled(binding.module, binding.member, context):
+        yield _compiled(site)
     elif (package := package_of(site.name, context)) and package.status == Status.CUDA_ONLY:
         yield from _by_status(site, package)
 
@@ -125,14 +140,28 @@ def check_use(site: Site, binding: Binding) -> Iterator[Fact]:
 def check_dynamic_import(site: Site) -> Iterator[Fact]:
     if site.call and (name := literal(site.call.argument(0, "name"))) and re.fullmatch(r"[\w.]+", name):
         yield Import(site.node.start_byte, site.node.end_byte, name, (), *site.module.guard(site.node))
-        if package := package_of(name, site.module.source.context):
-            yield from _by_status(site.at(site.call.node, name), package)
+        context, whole = site.module.source.context, site.at(site.call.node, name)
+        if is_compiled(name, "", context):
+            yield _compiled(whole)
+        elif package := package_of(name, context):
+            yield from _by_status(whole, package)
+
+
+@on_name("torch.ops.load_library")
+def check_library(site: Site) -> Iterator[Fact]:
+    if site.module.source.context.has_kernels:
+        yield Import(site.node.start_byte, site.node.end_byte, "torch", (), *site.module.guard(site.node))
+        yield _compiled(site)
 
 
 @on_name("lightning.Trainer", "lightning.pytorch.Trainer", "lightning.Fabric", "pytorch_lightning.Trainer")
 def check_trainer(site: Site) -> Iterator[Hit]:
     if site.call and literal(site.call.argument(99, "accelerator")) != "cpu" and (package := by_import(site.name)):
         yield site.hit(CONDITIONAL, note=package.advice)
+
+
+def _compiled(site: Site) -> Hit:
+    return site.hit(COMPILED, Handling.BUILD if site.module.source.context.has_kernels else Handling.MANUAL)
 
 
 def _by_status(site: Site, package: Package) -> Iterator[Fact]:

@@ -34,10 +34,12 @@ def check(site: Site) -> Iterator[Hit]:
         yield site.hit(TENSOR_TYPE)
     elif site.call:
         yield site.rewritten(TENSOR_TYPE, replacing(site.node, on_cpu), inserting(site.parent.end_byte, moved))
-    elif uses == {"type"}:
+    elif uses.keys() == {"type"}:
         yield site.rewritten(TENSOR_TYPE, replacing(site.node, _type_name(site, kind)))
-    elif uses == {"call"}:
-        yield site.rewritten(TENSOR_TYPE, replacing(site.node, f"(lambda *values: {on_cpu}(*values){moved})"))
+    elif "call" in uses and uses.keys() <= {"call", "type"}:
+        # `.type` does not take a function, so it is given the type of the empty tensor that the function makes.
+        named = (inserting(use.end_byte, "().type()") for use in uses.get("type", ()))
+        yield site.rewritten(TENSOR_TYPE, replacing(site.node, f"(lambda *values: {on_cpu}(*values){moved})"), *named)
     else:
         yield site.hit(TENSOR_TYPE)
 
@@ -46,7 +48,7 @@ def check(site: Site) -> Iterator[Hit]:
 def check_string(site: Site) -> Iterator[Hit]:
     if (match := re.fullmatch(r"torch\.cuda\.(\w+Tensor)", site.name)) and not site.in_message:
         if (
-            _uses(site) == {"type"}
+            _uses(site).keys() == {"type"}
             or site.module.ancestors(value_of(site.module, site.node))[0].type == "comparison_operator"
         ):
             yield site.rewritten(TENSOR_TYPE, replacing(site.node, _type_name(site, match[1])))
@@ -60,20 +62,15 @@ def _type_name(site: Site, kind: str) -> str:
     return site.spelling.quoted(f"torch.xpu.{kind}")
 
 
-def _uses(site: Site) -> set[str]:
-    """How the type is used, at once or through a variable: called, passed to `.type`, or otherwise."""
-    value = value_of(site.module, site.node)
-    outer = site.module.ancestors(value)[0]
-    variable = field(outer, "left")
-    if outer.type != "assignment" or variable.type != "identifier":
-        return {_use(site, value)}
-    return {_use(site, use) for use in uses_of(site.module, variable)} - {"assignment"}
-
-
-def _use(site: Site, node: Node) -> str:
-    outer, call = site.module.ancestors(node)[0], receiving_call(site.module, node)
-    if outer.type == "attribute" and field(outer, "attribute") == node:
-        return "assignment"  # Another object's attribute of the same name is no use either.
-    if outer.type == "assignment" and field(outer, "left") != node:
-        return "other"
-    return "type" if call and last_name(call.node) == "type" else outer.type
+def _uses(site: Site) -> dict[str, list[Node]]:
+    """Where the type is used, at once or through a variable, by how: called, passed to `.type`, or otherwise."""
+    module = site.module
+    value = value_of(module, site.node)
+    outer = module.ancestors(value)[0]
+    is_stored = outer.type == "assignment" and field(outer, "left").type == "identifier"
+    uses: dict[str, list[Node]] = {}
+    for use in filter(module.is_reference, uses_of(module, field(outer, "left"))) if is_stored else [value]:
+        call, around = receiving_call(module, use), site.at(use)
+        if not around.is_assigned:
+            uses.setdefault("type" if call and last_name(call.node) == "type" else around.parent.type, []).append(use)
+    return uses

@@ -47,10 +47,10 @@ TUNING = torch_rule(
 
 @on_name("triton.jit")
 def check_kernel(site: Site) -> Iterator[Hit]:
-    decorated = (
-        site.statement.child_by_field_name("definition") if site.module.enclosing(site.node, "decorator") else None
-    )
-    name = text(field(decorated, "name") if decorated else site.call and site.call.argument(0, "fn"))
+    if site.module.enclosing(site.node, "decorator"):
+        name = text(field(field(site.statement, "definition"), "name"))
+    else:
+        name = text(site.call.argument(0, "fn")) if site.call else ""
     similar = like(name) if name else None
     note = f"intel-xpu-backend-for-triton has a like kernel: `{similar}`." if similar else ""
     yield site.hit(KERNEL, Handling.NONE, note)
