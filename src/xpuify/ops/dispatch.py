@@ -101,7 +101,8 @@ class Operation(Generic[Arguments]):
 
     def reference(self, arguments: Arguments) -> Outputs:
         """The plain statement of the operation, in float64 on the CPU. Autograd can follow it."""
-        return self._reference(type(arguments)(*map(_exact, arguments)))
+        named_tuple: Any = type(arguments)
+        return self._reference(named_tuple(*map(_exact, arguments)))
 
     def _choose(self, arguments: Arguments, candidates: Sequence[Implementation]) -> Implementation:
         device = arguments[0].device
@@ -126,8 +127,8 @@ def _announce_while_tracing(operation: str, implementation: str, caveat: str) ->
 def _exact(value: object) -> object:
     if not isinstance(value, Tensor):
         return value
-    value = value.cpu()
-    return value.cdouble() if value.is_complex() else value.double() if value.is_floating_point() else value
+    inexact = value.is_complex() or value.is_floating_point()
+    return value.cpu().to(torch.promote_types(value.dtype, torch.float64)) if inexact else value.cpu()
 
 
 @constant_while_tracing

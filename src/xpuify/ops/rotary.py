@@ -44,7 +44,7 @@ def _torch(r: Rotary) -> Outputs:
     pairs = r.cos.shape[-1]
     cos, sin = (table.detach().to(accumulator(r.x.dtype))[..., None, :] for table in (r.cos, r.sin))
     axis = -1 if r.interleaved else -2
-    first, second = r.x[..., : 2 * pairs].unflatten(-1, (pairs, 2) if r.interleaved else (2, pairs)).unbind(axis)
+    first, second = torch.unflatten(r.x[..., : 2 * pairs], -1, (pairs, 2) if r.interleaved else (2, pairs)).unbind(axis)
     turned = [torch.addcmul(first * cos, second, sin, value=-1), torch.addcmul(first * sin, second, cos)]
     out = torch.stack(turned, axis).flatten(-2).to(r.x.dtype)
     return (out if 2 * pairs == r.x.shape[-1] else torch.cat([out, r.x[..., 2 * pairs :]], -1),)

@@ -150,7 +150,7 @@ def _chunked_backward(scan: Scan, _: Sequence[Tensor], gradient: Tensor, wanted:
 
     def add_to_groups(total: Tensor, span: slice, per_channel: Tensor) -> None:
         part = total if len(total) == 1 else total[span]
-        part += per_channel.unflatten(2, (total.shape[2], -1)).sum(3).sum_to_size(part.shape)
+        part += torch.unflatten(per_channel, 2, (total.shape[2], -1)).sum(3).sum_to_size(part.shape)
 
     for span, before in reversed([(span, before) for span, before, _ in chunks.sweep()]):
         decay, states = chunks.advance(span, before)

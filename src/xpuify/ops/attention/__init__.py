@@ -6,7 +6,7 @@ from xpuify.ops import kernels
 from xpuify.ops.attention import blockwise, sdpa
 from xpuify.ops.attention.contract import Attention, allocate, check, draw_seed, reference
 from xpuify.ops.autograd import Differentiation, Outputs
-from xpuify.ops.dispatch import Operation, compiles_triton
+from xpuify.ops.dispatch import Operation, compiles_triton, constant_while_tracing
 
 __all__ = ["ATTENTION", "Attention", "attention"]
 
@@ -19,6 +19,8 @@ def attention(a: Attention) -> Outputs:
         bias = None if a.bias is None else a.bias.to(dtype)
         a = Attention(a.q.to(dtype), a.k.to(dtype), a.v.to(dtype), bias, *a[4:])
     check(a)
+    if a.alibi is not None:
+        a = a._replace(alibi=a.alibi.detach())
     if a.dropout and a.seed is None:
         a = a._replace(seed=draw_seed(a.q.device))
     return ATTENTION(a)
@@ -34,6 +36,12 @@ def _suits_triton(a: Attention) -> bool:
     )
 
 
+@constant_while_tracing
+def _capturing(device: torch.device) -> bool:
+    """A graph cannot record the blockwise code, which reads lengths on the host. So Triton, even interpreted."""
+    return device.type == "xpu" and hasattr(torch.xpu, "XPUGraph") and torch.xpu.is_current_stream_capturing()
+
+
 ATTENTION = Operation("attention", reference, Differentiation("attention", Attention, allocate, keeps_outputs=True))
 ATTENTION.register(
     "blockwise", blockwise.forward, backward=blockwise.backward, caveat="plain torch, a block of queries at a time"
@@ -43,6 +51,6 @@ ATTENTION.register(
     kernels.lazy("attention", "forward"),
     backward=kernels.lazy("attention", "backward"),
     when=_suits_triton,
-    devices=compiles_triton,
+    devices=lambda device: compiles_triton(device) or _capturing(device),
 )
 ATTENTION.register("sdpa", sdpa.run, when=sdpa.accepts)

@@ -111,7 +111,7 @@ def _blocks(a: Attention, span: Span, q: Tensor, k: Tensor) -> Iterator[Block]:
 
 def _grouped(a: Attention, tensor: Tensor) -> Tensor:
     key_heads = a.k.shape[2]
-    return tensor.transpose(1, 2).unflatten(1, (key_heads, tensor.shape[2] // key_heads))
+    return torch.unflatten(tensor.transpose(1, 2), 1, (key_heads, tensor.shape[2] // key_heads))
 
 
 def _grouped_lse(a: Attention, lse: Tensor, span: Span) -> Tensor:
@@ -124,7 +124,7 @@ def _widened(a: Attention, tensor: Tensor) -> Tensor:
 
 def _product(per_query: Tensor, shared: Tensor) -> Tensor:
     """A matrix product that does not copy `shared` for each head of the group."""
-    return (per_query.flatten(2, 3) @ shared[:, :, 0]).unflatten(2, per_query.shape[2:4])
+    return torch.unflatten(per_query.flatten(2, 3) @ shared[:, :, 0], 2, per_query.shape[2:4])
 
 
 def _over_rows(left: Tensor, right: Tensor) -> Tensor:

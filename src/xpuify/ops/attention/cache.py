@@ -68,6 +68,6 @@ def _append(a: Attention, lengths: Tensor | int, new: Appended) -> Attention:
 def _attend_by_groups(a: Attention) -> Outputs:
     """The heads that share keys become the queries of one head, so that the cache is read once."""
     batch, _, heads, _ = a.q.shape
-    q = a.q[:, 0].unflatten(1, (a.k.shape[2], -1)).transpose(1, 2)
+    q = torch.unflatten(a.q[:, 0], 1, (a.k.shape[2], -1)).transpose(1, 2)
     out, *lse = attention(a._replace(q=q, right=-1))
     return out.transpose(1, 2).reshape(batch, 1, heads, -1), *(each.reshape(batch, heads, 1) for each in lse)

@@ -26,7 +26,7 @@ class Attention(NamedTuple):
     k: Tensor  # (batch, keys, key heads, size); consecutive query heads share a key head.
     v: Tensor  # (batch, keys, key heads, value size)
     bias: Tensor | None = None  # (batch or 1, heads or 1, queries or 1, keys or 1); only without the bounds below.
-    alibi: Tensor | None = None  # (sequences or 1, heads)
+    alibi: Tensor | None = None  # (sequences or 1, heads). No gradient.
     # Sequence s is tokens begin[s]:end[s] of row s, or of the only row. Sequences must not overlap.
     q_begin: Tensor | None = None
     q_end: Tensor | None = None

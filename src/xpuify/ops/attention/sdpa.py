@@ -12,7 +12,7 @@ from xpuify.ops.autograd import Outputs
 from xpuify.ops.dispatch import constant_while_tracing
 
 # MATH needs memory quadratic in length, and on XPU so does EFFICIENT_ATTENTION, which is math underneath.
-FUSED = {int(kind) for kind in (SDPBackend.FLASH_ATTENTION, SDPBackend.OVERRIDEABLE, SDPBackend.CUDNN_ATTENTION)}
+FUSED = {kind.value for kind in (SDPBackend.FLASH_ATTENTION, SDPBackend.OVERRIDEABLE, SDPBackend.CUDNN_ATTENTION)}
 SWITCHES = (
     torch._C._get_flash_sdp_enabled,
     torch._C._get_overrideable_sdp_enabled,
@@ -38,7 +38,7 @@ def accepts(a: Attention) -> bool:
     if torch.compiler.is_compiling():
         learning = torch.is_grad_enabled() and any(t.requires_grad for t in a[:3])
         plain = a.bias is None and not a.dropout and a.q.shape[3] == a.v.shape[3]
-        shape = [int(a.q.shape[3]), bool(queries == keys), bool(_limits_right(a)), bool(a.q.shape[2] > a.k.shape[2])]
+        shape = int(a.q.shape[3]), bool(queries == keys), bool(_limits_right(a)), bool(a.q.shape[2] > a.k.shape[2])
         return plain and _fused_for_a_sample(a.q.device, a.q.dtype, learning, *shape)
     return _fused(a) if a.bias is not None else _remembered_fused(a)
 
@@ -68,7 +68,7 @@ def _call(a: Attention) -> tuple[tuple[Tensor, Tensor, Tensor], dict[str, Any]]:
 def _fused(a: Attention) -> bool:
     tensors, options = _call(a)
     choice = torch._fused_sdp_choice(*tensors, **options)
-    return choice in FUSED or (choice == int(SDPBackend.EFFICIENT_ATTENTION) and a.q.device.type == "cuda")
+    return choice in FUSED or (choice == SDPBackend.EFFICIENT_ATTENTION.value and a.q.device.type == "cuda")
 
 
 def _remembered_fused(a: Attention) -> bool:

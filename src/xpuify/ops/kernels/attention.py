@@ -1,177 +1,17 @@
-"""Flash attention in Triton, for what torch's fused kernels do not take: varying lengths, windows, ALiBi, soft caps,
-paged caches, and on XPU any training with a mask, dropout or float32.
-
-The backward pass is two kernels, one over queries and one over keys, so it needs no atomics and is deterministic.
-"""
+"""Launches the attention kernels."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
 
 import torch
-import triton
-import triton.language as tl
 from torch import Tensor
 
 from xpuify.ops.attention.contract import Attention, allocate
 from xpuify.ops.kernels import tiles
-from xpuify.ops.kernels.attention_parts import (
-    bounds,
-    dot,
-    drop,
-    load,
-    load_paged,
-    partner,
-    partner_range,
-    partners,
-    score,
-    store,
-)
-from xpuify.ops.kernels.common import LN_2, LOG2_E, ceil_div, dense, launch, power_of_two
+from xpuify.ops.kernels.device import attention as kernels
+from xpuify.ops.kernels.launching import ceil_div, dense, launch, power_of_two
 
 UNLIMITED = 1 << 30
-
-
-@triton.jit
-def _locate(places, sizes, programs, heads, TOP_LEFT: tl.constexpr):
-    """This program's sequence, head and first tile; where the sequence begins in q and k; and its lengths."""
-    program = tl.program_id(0)
-    sequence, head = (program // programs // heads).to(tl.int64), (program // programs % heads).to(tl.int64)
-    q_begin, queries = bounds(places[0], places[1], sequence, sizes[0])
-    k_begin, keys = bounds(places[2], places[3], sequence, sizes[1])
-    return sequence, head, program % programs, q_begin, k_begin, (queries, keys, 0 if TOP_LEFT else keys - queries)
-
-
-@triton.jit
-def _forward(
-    q, k, v, bias, alibi, softcap, dropout, places, sizes, rules, out, lse, programs, pages,
-    TOP_LEFT: tl.constexpr, D: tl.constexpr, DV: tl.constexpr, D_PADDED: tl.constexpr, DV_PADDED: tl.constexpr,
-    QUERIES: tl.constexpr, KEYS: tl.constexpr,
-):  # fmt: skip
-    heads, group = sizes[2], sizes[3]
-    sequence, head, own, q_begin, k_begin, lengths = _locate(places, sizes, programs, heads, TOP_LEFT)
-    queries, keys, shift = lengths
-    tile_count = tl.cdiv(queries, QUERIES)
-    for countdown in range(own, tile_count, programs):
-        first = (tile_count - 1 - countdown) * QUERIES  # Under a causal mask the last tiles take longest.
-        i = first + tl.arange(0, QUERIES)
-        query = load(q, sequence, head, q_begin, first, queries, QUERIES, D, D_PADDED)
-        peak = tl.full((QUERIES,), -3e38, tl.float32)
-        total = tl.zeros((QUERIES,), tl.float32)
-        result = tl.zeros((QUERIES, DV_PADDED), tl.float32)
-        reach = partners(
-            first + shift, tl.minimum(first + QUERIES, queries) - 1 + shift, rules[1], rules[2], keys, KEYS
-        )
-        for EDGE in tl.static_range(2):
-            start, stop = partner_range(reach, EDGE)
-            for index in range(start, stop):
-                near = partner(reach, index, EDGE) * KEYS
-                j = near + tl.arange(0, KEYS)[None, :]
-                key = load_paged(k, pages, sequence, head // group, k_begin, near, keys, KEYS, D, D_PADDED)
-                products = dot(query, tl.trans(key), None)
-                scores = score(products, i[:, None], j, sequence, head, lengths, rules, bias, alibi, softcap, EDGE)[0]
-                new_peak = tl.maximum(peak, tl.max(scores, 1))
-                weights, rescale = tl.exp2(scores - new_peak[:, None]), tl.exp2(peak - new_peak)
-                peak, total = new_peak, total * rescale + tl.sum(weights, 1)
-                weights = drop(weights, dropout, sequence * heads + head, i[:, None], j)
-                value = load_paged(v, pages, sequence, head // group, k_begin, near, keys, KEYS, DV, DV_PADDED)
-                result = dot(weights, value, result * rescale[:, None])
-        blind = total == 0
-        total = tl.where(blind, 1.0, total)
-        store(out, sequence, head, q_begin, first, queries, result * (1.0 / total)[:, None], DV)
-        row_lse = tl.where(blind, -float("inf"), (peak + tl.log2(total)) * LN_2)
-        tl.store(lse[0] + sequence * lse[1] + head * lse[2] + q_begin + i, row_lse, i < queries)
-
-
-@triton.jit
-def _load_lse(pointers, mask):
-    """Rows that saw no key, or do not exist, get a value that makes all their weights zero."""
-    row_lse = tl.load(pointers, mask, other=-float("inf"))
-    return tl.where(row_lse == -float("inf"), float("inf"), row_lse * LOG2_E)
-
-
-@triton.jit
-def _backward_queries(
-    q, k, v, bias, alibi, softcap, dropout, places, sizes, rules, out, lse, programs, dout, row_means, dq,
-    TOP_LEFT: tl.constexpr, D: tl.constexpr, DV: tl.constexpr, D_PADDED: tl.constexpr, DV_PADDED: tl.constexpr,
-    QUERIES: tl.constexpr, KEYS: tl.constexpr,
-):  # fmt: skip
-    heads, group = sizes[2], sizes[3]
-    sequence, head, own, q_begin, k_begin, lengths = _locate(places, sizes, programs, heads, TOP_LEFT)
-    queries, keys, shift = lengths
-    tile_count = tl.cdiv(queries, QUERIES)
-    for countdown in range(own, tile_count, programs):
-        first = (tile_count - 1 - countdown) * QUERIES
-        i = first + tl.arange(0, QUERIES)
-        query = load(q, sequence, head, q_begin, first, queries, QUERIES, D, D_PADDED)
-        dresult = load(dout, sequence, head, q_begin, first, queries, QUERIES, DV, DV_PADDED)
-        result = load(out, sequence, head, q_begin, first, queries, QUERIES, DV, DV_PADDED)
-        row = sequence * lse[1] + head * lse[2] + q_begin + i
-        row_lse = _load_lse(lse[0] + row, i < queries)
-        row_mean = tl.sum(result.to(tl.float32) * dresult.to(tl.float32), 1)
-        tl.store(row_means + row, row_mean, i < queries)
-        dquery = tl.zeros((QUERIES, D_PADDED), tl.float32)
-        reach = partners(
-            first + shift, tl.minimum(first + QUERIES, queries) - 1 + shift, rules[1], rules[2], keys, KEYS
-        )
-        for EDGE in tl.static_range(2):
-            start, stop = partner_range(reach, EDGE)
-            for index in range(start, stop):
-                near = partner(reach, index, EDGE) * KEYS
-                j = near + tl.arange(0, KEYS)[None, :]
-                key = load(k, sequence, head // group, k_begin, near, keys, KEYS, D, D_PADDED)
-                value = load(v, sequence, head // group, k_begin, near, keys, KEYS, DV, DV_PADDED)
-                products = dot(query, tl.trans(key), None)
-                scores, slope = score(
-                    products, i[:, None], j, sequence, head, lengths, rules, bias, alibi, softcap, EDGE
-                )
-                dweights = drop(dot(dresult, tl.trans(value), None), dropout, sequence * heads + head, i[:, None], j)
-                dscores = tl.exp2(scores - row_lse[:, None]) * (dweights - row_mean[:, None]) * slope
-                dquery = dot(dscores, key, dquery)
-        store(dq, sequence, head, q_begin, first, queries, dquery * rules[0], D)
-
-
-@triton.jit
-def _backward_keys(
-    q, k, v, bias, alibi, softcap, dropout, places, sizes, rules, out, lse, programs, dout, row_means, dk, dv,
-    TOP_LEFT: tl.constexpr, D: tl.constexpr, DV: tl.constexpr, D_PADDED: tl.constexpr, DV_PADDED: tl.constexpr,
-    QUERIES: tl.constexpr, KEYS: tl.constexpr,
-):  # fmt: skip
-    heads, group = sizes[2], sizes[3]
-    sequence, key_head, own, q_begin, k_begin, lengths = _locate(places, sizes, programs, heads // group, TOP_LEFT)
-    queries, keys, shift = lengths
-    for first in range(own * KEYS, keys, programs * KEYS):
-        j = first + tl.arange(0, KEYS)[:, None]
-        key = load(k, sequence, key_head, k_begin, first, keys, KEYS, D, D_PADDED)
-        value = load(v, sequence, key_head, k_begin, first, keys, KEYS, DV, DV_PADDED)
-        dkey = tl.zeros((KEYS, D_PADDED), tl.float32)
-        dvalue = tl.zeros((KEYS, DV_PADDED), tl.float32)
-        reach = partners(
-            first - shift, tl.minimum(first + KEYS, keys) - 1 - shift, rules[2], rules[1], queries, QUERIES
-        )
-        for member in range(group):
-            head = key_head * group + member
-            for EDGE in tl.static_range(2):
-                start, stop = partner_range(reach, EDGE)
-                for index in range(start, stop):
-                    near = partner(reach, index, EDGE) * QUERIES
-                    i = near + tl.arange(0, QUERIES)
-                    query = load(q, sequence, head, q_begin, near, queries, QUERIES, D, D_PADDED)
-                    dresult = load(dout, sequence, head, q_begin, near, queries, QUERIES, DV, DV_PADDED)
-                    row = sequence * lse[1] + head * lse[2] + q_begin + i
-                    row_lse = _load_lse(lse[0] + row, i < queries)[None, :]
-                    row_mean = tl.load(row_means + row, i < queries, other=0.0)[None, :]
-                    products = dot(key, tl.trans(query), None)
-                    scores, slope = score(
-                        products, i[None, :], j, sequence, head, lengths, rules, bias, alibi, softcap, EDGE
-                    )
-                    weights = tl.exp2(scores - row_lse)
-                    dvalue = dot(drop(weights, dropout, sequence * heads + head, i[None, :], j), dresult, dvalue)
-                    dweights = drop(
-                        dot(value, tl.trans(dresult), None), dropout, sequence * heads + head, i[None, :], j
-                    )
-                    dkey = dot(weights * (dweights - row_mean) * slope, query, dkey)
-        store(dk, sequence, key_head, k_begin, first, keys, dkey * rules[0], D)
-        store(dv, sequence, key_head, k_begin, first, keys, dvalue, DV)
 
 
 def _view(tensor: Tensor | None) -> tuple[Any, ...] | None:
@@ -226,7 +66,7 @@ def forward(a: Attention) -> tuple[Tensor, Tensor]:
     programs = ceil_div(queries, tile.queries)
     pages = None if a.pages is None else (a.pages.contiguous(), a.pages.shape[1], a.k.shape[1])
     grid = programs * a.q.shape[2] * a.sequences()
-    launch(_forward, grid, a.q.device, *_inputs(a, out, lse), programs, pages, **_constants(a, tile))
+    launch(kernels.forward, grid, a.q.device, *_inputs(a, out, lse), programs, pages, **_constants(a, tile))
     return out, lse
 
 
@@ -238,10 +78,12 @@ def backward(a: Attention, outputs: Sequence[Tensor], gradient: Tensor, wanted: 
 
     programs = ceil_div(_longest(a.longest_q, a.q), over_queries.queries)
     grid = programs * a.q.shape[2] * a.sequences()
-    launch(_backward_queries, grid, a.q.device, *inputs, programs, *shared, _view(dq), **_constants(a, over_queries))
+    launch(
+        kernels.backward_queries, grid, a.q.device, *inputs, programs, *shared, _view(dq), **_constants(a, over_queries)
+    )
 
     programs = ceil_div(_longest(a.longest_k, a.k), over_keys.keys)
     grid = programs * a.k.shape[2] * a.sequences()
     results = _view(dk), _view(dv)
-    launch(_backward_keys, grid, a.q.device, *inputs, programs, *shared, *results, **_constants(a, over_keys))
+    launch(kernels.backward_keys, grid, a.q.device, *inputs, programs, *shared, *results, **_constants(a, over_keys))
     return {"q": dq, "k": dk, "v": dv}

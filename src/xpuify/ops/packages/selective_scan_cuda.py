@@ -63,7 +63,7 @@ def _map(given: Tensor, A: Tensor) -> Tensor:
     """B and C come as (channels, states), or vary with time; then complex values come as pairs of reals."""
     if given.dim() == 2:
         return given[None, :, :, None]
-    return torch.view_as_complex(given.float().contiguous().unflatten(-1, (-1, 2))) if A.is_complex() else given
+    return torch.view_as_complex(torch.unflatten(given.float().contiguous(), -1, (-1, 2))) if A.is_complex() else given
 
 
 def _as_given(gradient: Tensor, given: Tensor) -> Tensor:

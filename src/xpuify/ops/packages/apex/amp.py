@@ -148,7 +148,9 @@ def initialize(
             raise ContractError(f"`opt_level` must be one of {', '.join(LEVELS)}, not {opt_level!r}")
         keep = keep_batchnorm_fp32 == "True" if isinstance(keep_batchnorm_fp32, str) else keep_batchnorm_fp32
         given: tuple[Any, ...] = cast_model_type, patch_torch_functions, keep, master_weights, loss_scale
-        level = _Level(*(preset if own is None else own for preset, own in zip(LEVELS[opt_level], given, strict=True)))
+        level = _Level._make(
+            preset if own is None else own for preset, own in zip(LEVELS[opt_level], given, strict=True)
+        )
         for model in _listed(models):
             _prepare(model, level, cast_model_outputs)
         for optimizer in _listed(optimizers):

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from typing import Any
 
 from torch import Tensor
 
@@ -54,7 +55,7 @@ def flash_attn_func(
     deterministic: bool = False,
     return_attn_probs: bool = False,
 ) -> Result:
-    options = {"dropout": dropout_p, "deterministic": deterministic, "with_lse": return_attn_probs}
+    options: dict[str, Any] = {"dropout": dropout_p, "deterministic": deterministic, "with_lse": return_attn_probs}
     a = describe(q, k, v, softmax_scale, causal, window_size, softcap, alibi_slopes, **options)
     return _attend(a, return_attn_probs)
 
@@ -77,7 +78,7 @@ def flash_attn_varlen_func(
     return_attn_probs: bool = False,
     block_table: Tensor | None = None,
 ) -> Result:
-    options = {"dropout": dropout_p, "deterministic": deterministic, "with_lse": return_attn_probs}
+    options: dict[str, Any] = {"dropout": dropout_p, "deterministic": deterministic, "with_lse": return_attn_probs}
     a = describe(q, k, v, softmax_scale, causal, window_size, softcap, alibi_slopes, pages=block_table, **options)
     result = _attend(packed(a, cu_seqlens_q, cu_seqlens_k, max_seqlen_q, max_seqlen_k), return_attn_probs)
     return result.squeeze(0) if isinstance(result, Tensor) else tuple(each.squeeze(0) for each in result)

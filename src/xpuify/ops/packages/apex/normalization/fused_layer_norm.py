@@ -1,4 +1,4 @@
-"""Results take the weight's dtype, or autocast's. `memory_efficient` picks what NVIDIA's kernel saves, and no result."""
+"""Results take the weight's dtype, or autocast's. `memory_efficient` tunes NVIDIA's kernel, and changes none."""
 
 from collections.abc import Sequence
 

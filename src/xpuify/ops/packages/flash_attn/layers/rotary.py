@@ -21,7 +21,7 @@ __all__ = [
 
 def rotate_half(x: Tensor, interleaved: bool = False) -> Tensor:
     axis = -1 if interleaved else -2
-    first, second = x.unflatten(-1, (-1, 2) if interleaved else (2, -1)).unbind(axis)
+    first, second = torch.unflatten(x, -1, (-1, 2) if interleaved else (2, -1)).unbind(axis)
     return torch.stack([-second, first], axis).flatten(-2)
 
 

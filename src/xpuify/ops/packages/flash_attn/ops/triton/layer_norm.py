@@ -32,7 +32,7 @@ def layer_norm_fn(
     residual_out: Tensor | None = None,
 ) -> Any:
     """Returns the norm; a second one with `weight1`; the sum if `prenorm`; and both masks if asked."""
-    plain = residual is x1 is rowscale is out_dtype is None and not dropout_p
+    plain = all(each is None for each in (residual, x1, rowscale, out_dtype)) and not dropout_p
     total = x if plain else x.to(accumulator(x.dtype))
     total, mask = _drop(total if rowscale is None else total * rowscale.reshape(*x.shape[:-1], 1), dropout_p)
     mask1 = None
@@ -51,7 +51,9 @@ def layer_norm_fn(
         results.append(normalise(weight1, bias1))
     if prenorm or residual_out is not None:
         dtype = residual.dtype if residual is not None else torch.float32 if residual_in_fp32 else x.dtype
-        results += [_into(residual_out, total.to(dtype))][: int(prenorm)]
+        summed = _into(residual_out, total.to(dtype))
+        if prenorm:
+            results.append(summed)
     if return_dropout_mask:
         results += [mask, mask1]
     return results[0] if len(results) == 1 else tuple(results)

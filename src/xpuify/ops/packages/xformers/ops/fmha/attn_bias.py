@@ -144,7 +144,8 @@ class _SeqLenInfo:
         batch_sizes, starts = batch_sizes or [1] * len(self.seqlen_py), self.seqstart_py
         cuts = [starts[index] for index in itertools.accumulate(batch_sizes[:-1])]
         return [
-            part[0].unflatten(0, (size, -1)) for part, size in zip(x.tensor_split(cuts, 1), batch_sizes, strict=True)
+            torch.unflatten(part[0], 0, (size, -1))
+            for part, size in zip(x.tensor_split(cuts, 1), batch_sizes, strict=True)
         ]
 
     def _check(self, x: Tensor) -> None:

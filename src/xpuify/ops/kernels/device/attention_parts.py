@@ -1,9 +1,10 @@
+# mypy: ignore-errors
 """The steps that the three attention kernels share. Scores are in base-2 units throughout."""
 
 import triton
 import triton.language as tl
 
-from xpuify.ops.kernels.common import LOG2_E, sigmoid
+from xpuify.ops.kernels.device.common import LOG2_E, sigmoid
 
 
 @triton.jit
