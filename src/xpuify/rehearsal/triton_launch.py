@@ -107,25 +107,32 @@ def _check(name: str, tensors: Sequence[torch.Tensor]) -> None:
 def _watching_stores(tensors: Sequence[torch.Tensor]) -> Iterator[set[int]]:
     """Collect one address from each store, which is enough to tell the arguments that a kernel writes."""
     builder, addresses = interpreter.interpreter_builder, set()
-    store = builder.create_masked_store
+    store, update = builder.create_masked_store, builder.create_atomic_rmw
     storages = [tensor.untyped_storage() for tensor in tensors]
     begins = np.array([storage.data_ptr() for storage in storages], dtype=np.uint64)
     ends = begins + np.array([storage.nbytes() for storage in storages], dtype=np.uint64)
 
-    def watched(pointers: Any, value: Any, mask: Any, *policies: Any) -> Any:
-        targets = pointers.data[mask.data.astype(bool)][:, None]
+    def watch(pointers: Any, mask: Any) -> None:
+        targets = pointers.data[np.broadcast_to(mask.data.astype(bool), pointers.data.shape)][:, None]
         inside = ((begins <= targets) & (targets < ends)).any(axis=1)
         # It would corrupt the host's heap. A store wholly outside may go through a table of pointers, so it passes.
         if inside.any() and not inside.all():
             raise IndexError("a store runs past the memory of its tensor; check its mask")
         addresses.update(targets[:1, 0].tolist())
+
+    def watched_store(pointers: Any, value: Any, mask: Any, *policies: Any) -> Any:
+        watch(pointers, mask)
         return store(pointers, value, mask, *policies)
 
-    builder.create_masked_store = watched
+    def watched_update(operation: Any, pointers: Any, value: Any, mask: Any, *ordering: Any) -> Any:
+        watch(pointers, mask)
+        return update(operation, pointers, value, mask, *ordering)
+
+    builder.create_masked_store, builder.create_atomic_rmw = watched_store, watched_update
     try:
         yield addresses
     finally:
-        builder.create_masked_store = store
+        builder.create_masked_store, builder.create_atomic_rmw = store, update
 
 
 def _holds_any(tensor: torch.Tensor, addresses: set[int]) -> bool:

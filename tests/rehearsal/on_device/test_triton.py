@@ -29,6 +29,11 @@ def mixed_kernel(source, elementwise, product, totals):
     tl.store(totals + tl.arange(0, 16), tl.sum(values, 1))
 
 
+@triton.jit
+def total_kernel(total, source):
+    tl.atomic_add(total, tl.load(source + tl.program_id(0)))
+
+
 def test_an_autotuned_kernel_works_in_place():
     source = torch.randn(10, device="xpu")
     assert_close(add_tanh(torch.ones(10, device="xpu"), source), 1 + source.tanh())
@@ -64,6 +69,16 @@ def test_stream_order_knows_what_a_kernel_writes(heard):
     target + 1
     assert "add_tanh_kernel may still be writing" in heard[0].detail
     assert heard[0].earlier.file == __file__
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16])
+def test_an_atomic_is_a_write(heard, dtype):
+    with torch.xpu.Stream():
+        total, source = torch.empty(1, dtype=dtype, device="xpu"), torch.full((3,), 1.5, dtype=dtype, device="xpu")
+        assert total.zero_().item() == 0
+        total_kernel[(3,)](total, source)
+    assert total.item() == 4.5
+    assert "total_kernel may still be writing" in heard[0].detail
 
 
 def test_a_graph_captures_a_kernel():
