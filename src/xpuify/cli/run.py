@@ -36,12 +36,11 @@ def pass_through(arguments: list[str]) -> int:
     match arguments[own:]:
         case [] | ["--"] | ["-m"]:
             parser.error("name a script, a module after -m, or a command after --")
-        case ["--", *words]:
-            return launch.command(settings, words)
         case ["-m", name, *rest]:
             launch.module(settings, name, rest)
-        case program:
-            launch.script(settings, program[0], program[1:])
+        case [script, *rest] if script != "--":
+            launch.script(settings, script, rest)
+    return launch.command(settings, arguments[own + 1 :])
 
 
 def _count_own(arguments: list[str]) -> int:

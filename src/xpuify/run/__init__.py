@@ -5,7 +5,7 @@ they load, towards XPU or towards the `standin` for CUDA, and the `ledger` says 
 Importing this package does not import torch.
 """
 
-from xpuify.run.process import start, when_ready
+from xpuify.run.process import start
 from xpuify.run.settings import Settings
 
-__all__ = ["Settings", "start", "when_ready"]
+__all__ = ["Settings", "start"]

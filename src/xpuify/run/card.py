@@ -29,10 +29,15 @@ def after_torch(settings: Settings) -> None:
     import torch
 
     _hear_fallbacks()
-    count, initialise = torch.xpu.device_count, torch._C._xpu_init
+    # Private functions alone are replaced: torch.compile knows the public ones by identity.
+    count, initialise = torch._C._xpu_getDeviceCount, torch._C._xpu_init
+    count_without_driver = vars(torch.xpu).get("_device_count_zes", lambda: -1)  # From torch 2.13. -1 is "unknown".
+
+    def is_hidden() -> bool:
+        return settings.redirect and not torch.xpu.is_initialized() and not _mirror_visible_devices()
 
     def counted() -> int:
-        if settings.redirect and not torch.xpu.is_initialized() and not _mirror_visible_devices():
+        if is_hidden():
             return 0
         return count() or process.stop(XpuifyError(f"torch finds no Intel GPU; `xpuify doctor` says why. {REHEARSE}"))
 
@@ -40,11 +45,9 @@ def after_torch(settings: Settings) -> None:
         if not counted():
             raise RuntimeError("No GPUs are available: CUDA_VISIBLE_DEVICES hides them all")
         initialise()
-        vars(torch.xpu)["device_count"] = count
 
-    vars(torch._C)["_xpu_init"] = initialised
-    if not torch.xpu.is_initialized():
-        vars(torch.xpu)["device_count"] = counted
+    vars(torch._C).update(_xpu_getDeviceCount=counted, _xpu_init=initialised)
+    vars(torch.xpu).update(_device_count_zes=lambda: 0 if is_hidden() else count_without_driver() or -1)
     torch.xpu._lazy_call(lambda: _note_cards(settings))
 
 

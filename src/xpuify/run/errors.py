@@ -8,4 +8,4 @@ class CudaOnlyError(XpuifyError, RuntimeError):
 
 
 class FallbackError(XpuifyError):
-    """Under --strict: work that would leave the GPU, or take a slower way. It is no RuntimeError, which programs catch."""
+    """Under --strict: work that would leave the GPU, or take a slower way. Programs catch RuntimeError; not this."""

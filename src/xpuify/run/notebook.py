@@ -22,8 +22,7 @@ def attach(shell: Any) -> None:
         if symbol != "exec" or not selection.may_matter(source.encode(errors="replace")):
             return tree
         result = rewritten(source.encode(), filename)
-        cache.scriptable_sources[filename] = result.scriptable
-        ledger.add(result.notes)
+        cache.serve(filename, result.edited, result.notes)
         return result.tree or tree
 
     def xpuify(line: str) -> None:

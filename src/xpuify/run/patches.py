@@ -1,15 +1,15 @@
 """The few changes to torch itself. None wraps an operator or a factory, and none says that CUDA is there."""
 
-from collections.abc import Callable
+from types import ModuleType
 from typing import Any, NoReturn
 
 import torch
 from torch.utils._pytree import tree_map_only
 
+from xpuify.rehearsal.imports import when_imported
 from xpuify.run import ledger
 from xpuify.run.errors import CudaOnlyError
 from xpuify.run.ledger.sites import calling_line
-from xpuify.run.redirect.cache import scriptable_sources
 from xpuify.run.standin import names
 
 _BEFORE_CUDA = 19  # torch tries deserialisers by rising priority, and CUDA's has 20.
@@ -21,7 +21,7 @@ def install() -> None:
     _load_cuda_checkpoints()
     _serve_default_tensor_type()
     _serve_data_parallel()
-    _serve_torchscript()
+    when_imported("torch.utils.cpp_extension", _translate_extensions)
     vars(torch.cuda)["_lazy_init"] = _refuse_cuda
 
 
@@ -70,17 +70,10 @@ def _serve_data_parallel() -> None:
     torch.nn.DataParallel.forward = forward  # type: ignore[method-assign]
 
 
-def _serve_torchscript() -> None:
-    """It compiles source, which it must therefore get redirected. Tracebacks still read the file itself."""
-    read: Callable[..., Any] = torch._sources.get_source_lines_and_file
+def _translate_extensions(cpp_extension: ModuleType) -> None:
+    from xpuify.translate.extension import jit
 
-    def redirected(*arguments: Any, **options: Any) -> Any:
-        lines, first, file = read(*arguments, **options)
-        if text := scriptable_sources.get(file):
-            lines = [f"{line}\n" for line in text.split("\n")[first - 1 :][: len(lines)]]
-        return lines, first, file
-
-    vars(torch._sources)["get_source_lines_and_file"] = redirected
+    jit.adapt(cpp_extension)
 
 
 def _refuse_cuda() -> NoReturn:

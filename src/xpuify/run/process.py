@@ -1,8 +1,8 @@
 """Setting up one Python process of a run. What needs torch waits until the program imports it."""
 
+import importlib
 import os
 import sys
-from collections.abc import Callable
 from types import ModuleType
 from typing import NoReturn
 
@@ -12,8 +12,6 @@ from xpuify.run import ledger
 from xpuify.run.settings import Settings
 
 _settings: Settings | None = None
-_ready = False
-_waiting: list[Callable[[], object]] = []
 
 
 def start(settings: Settings) -> None:
@@ -27,10 +25,22 @@ def start(settings: Settings) -> None:
     settings = settings.checked()
     preflight.check(settings)
     settings.export()
-    join(settings)
+    _join(settings)
+    importlib.import_module("torch")
+    _supply_device(settings)
 
 
 def join(settings: Settings) -> None:
+    """Take part in a run that has been started, importing torch no sooner than the program does."""
+    _join(settings)
+    when_imported("torch", _after_torch)
+
+
+def has_joined() -> bool:
+    return _settings is not None
+
+
+def _join(settings: Settings) -> None:
     global _settings
     _settings = settings
     ledger.join(settings)
@@ -44,18 +54,6 @@ def join(settings: Settings) -> None:
 
         hooks.install(settings.leave)
         packages.install()
-    if "torch" in sys.modules:
-        _supply_device(settings)
-    else:
-        when_imported("torch", _after_torch)
-
-
-def when_ready(callback: Callable[[], object]) -> None:
-    """Call `callback` once torch is imported and the device is in place."""
-    if _ready:
-        callback()
-    else:
-        _waiting.append(callback)
 
 
 def redirects() -> bool:
@@ -79,7 +77,6 @@ def _after_torch(torch: ModuleType) -> None:
 
 
 def _supply_device(settings: Settings) -> None:
-    global _ready
     from xpuify import ops
 
     if settings.rehearses:
@@ -97,9 +94,6 @@ def _supply_device(settings: Settings) -> None:
         from xpuify.run.ledger import profile
 
         profile.start(settings.trace)
-    _ready = True
-    for callback in _waiting:
-        callback()
 
 
 def _rehearse(settings: Settings) -> None:

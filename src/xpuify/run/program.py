@@ -17,6 +17,8 @@ SCRIPT_RUNNER = f"{_RUNNER}.run_script()"
 
 def boot() -> None:
     """At interpreter start-up: join the run, by way of a fresh interpreter if the main program needs rewriting."""
+    if process.has_joined():
+        return
     settings = Settings.inherited()
     if settings.redirect and (arguments := _through_runner(sys.orig_argv, sys.argv)):
         os.execv(sys.executable, arguments)

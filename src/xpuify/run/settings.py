@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -48,6 +49,10 @@ class Settings(NamedTuple):
         os.environ["XPUIFY_DEVICE"] = self.device or "xpu"
         others = [each for each in os.environ.get("PYTHONPATH", "").split(os.pathsep) if each not in ("", BOOT)]
         os.environ["PYTHONPATH"] = os.pathsep.join([BOOT, *others])
+        # So that a launch script's `python` and `torchrun` are this environment's, even if it is not activated.
+        programs, path = os.path.dirname(sys.executable), os.environ.get("PATH", os.defpath)  # noqa: PTH120
+        if programs not in path.split(os.pathsep):
+            os.environ["PATH"] = os.pathsep.join([programs, path])
 
     @classmethod
     def inherited(cls) -> "Settings":

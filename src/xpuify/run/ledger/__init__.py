@@ -47,9 +47,9 @@ def count(entry: Entry, times: int = 1) -> None:
 
 
 def add(entries: list[Entry]) -> None:
-    """Record facts that are not counted."""
+    """Record facts that are not counted, because they are read from the source or hold for the whole run."""
     if _journal:
-        _journal.add(dict.fromkeys(entries, 1))
+        _journal.add(dict.fromkeys(entries, 0))
 
 
 def note_device(name: str, devices: int) -> None:
@@ -83,6 +83,7 @@ def is_owner() -> bool:
 
 
 def finish() -> None:
+    atexit.unregister(finish)
     counts = entries()
     if is_owner():
         from xpuify.run.ledger import summary

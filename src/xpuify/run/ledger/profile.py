@@ -4,6 +4,7 @@ import atexit
 import os
 from pathlib import Path
 
+from torch.autograd import DeviceType
 from torch.profiler import ProfilerActivity, profile
 
 from xpuify.run import ledger
@@ -20,10 +21,13 @@ def _finish(profiler: profile, trace: Path, process: int) -> None:
     if os.getpid() != process:
         return
     profiler.stop()
-    operations = [each for each in profiler.key_averages() if "::" in each.key and each.self_device_time_total]
+    # A kernel has a row of its own, and its time is in that of the operator which launched it too.
+    rows = (each for each in profiler.key_averages() if each.device_type == DeviceType.CPU)
+    operations = [each for each in rows if each.self_device_time_total]
     for each in operations:
-        ledger.count(Entry("time", each.key), round(each.self_device_time_total))
-        ledger.count(Entry("calls", each.key), each.count)
+        name = each.key.removesuffix(" [rehearsal]")
+        ledger.count(Entry("time", name), round(each.self_device_time_total))
+        ledger.count(Entry("calls", name), each.count)
     if operations or ledger.is_owner():
         path = trace if ledger.is_owner() else trace.with_stem(f"{trace.stem}.{process}")
         profiler.export_chrome_trace(str(path))

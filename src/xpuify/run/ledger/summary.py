@@ -58,7 +58,13 @@ def as_data(counts: Counter[Entry], settings: Settings) -> dict[str, Any]:
     for entry, count in counts.most_common():
         if entry.kind not in ("device", "torch", "redirected", "time", "calls", "trace"):
             place = {"file": entry.file or None, "line": entry.line or None}
-            row = {"kind": entry.kind, "operation": entry.subject, "detail": entry.detail, "count": count, **place}
+            row = {
+                "kind": entry.kind,
+                "operation": entry.subject,
+                "detail": entry.detail,
+                "count": count or None,
+                **place,
+            }
             ledger[_SECTIONS.get(entry.kind, "notes")].append(row)
     return ledger
 
@@ -97,7 +103,7 @@ def _some(lines: list[str]) -> list[str]:
 
 
 def _place(row: dict[str, Any]) -> str:
-    times = f"x{row['count']} " if row["count"] > 1 or (row["kind"] in _SECTIONS and row["kind"] != "stand-in") else ""
+    times = f"x{row['count']} " if row["count"] else ""
     return f" ({times}at {_short(row['file'])}:{row['line']})" if row["file"] else ""
 
 

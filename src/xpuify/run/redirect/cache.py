@@ -13,30 +13,38 @@ from xpuify import cache
 from xpuify.files import write_atomically
 from xpuify.run import ledger
 
-_RULES = ("scan/python", "scan/python/rules", "port", "catalog/data", "run/redirect")
+_RULES = ("scan/python", "scan/python/rules", "port", "catalog/data", "run/redirect", "run/standin")
 
-served: set[str] = set()
-# For TorchScript, which compiles source and not bytecode.
-scriptable_sources: dict[str, str] = {}
+# By path, for TorchScript and Triton, which compile source and not bytecode. Empty where that is unchanged.
+edited_sources: dict[str, str] = {}
 
 
 def redirected(source: bytes, path: str) -> CodeType | None:
     """The code to run in place of this source, or None if it needs no change, or is not valid Python."""
     entry = _entry(cache.key(_rules_version(), path, source))
     try:
-        code, scriptable, notes = marshal.loads(entry.read_bytes() if entry else b"")
+        code, edited, notes = marshal.loads(entry.read_bytes() if entry else b"")
     except (OSError, EOFError, ValueError, TypeError):
         from xpuify.run.redirect.rewrite import compiled
 
-        code, scriptable, notes = result = compiled(source, path)
+        code, edited, notes = result = compiled(source, path)
         with contextlib.suppress(OSError):
             if entry:
                 write_atomically(entry, marshal.dumps(result))
-    served.add(path)
-    if scriptable:
-        scriptable_sources[path] = scriptable
-    ledger.add([ledger.Entry(*note) for note in notes])
+    serve(path, edited, [ledger.Entry(*note) for note in notes])
     return code if isinstance(code, CodeType) else None
+
+
+def serve(path: str, edited: str, notes: list[ledger.Entry]) -> None:
+    """Record that a file's redirected code is about to run."""
+    edited_sources[path] = edited
+    ledger.add(notes)
+
+
+def edited_lines(path: str, first: int, lines: list[str]) -> list[str]:
+    """The same lines of the edited source."""
+    text = edited_sources.get(path)
+    return [f"{line}\n" for line in text.split("\n")[first - 1 :][: len(lines)]] if text else lines
 
 
 def _entry(name: str) -> Path | None:

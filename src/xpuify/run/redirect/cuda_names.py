@@ -5,6 +5,7 @@ import ast
 from xpuify.run.redirect.syntax import File, Pass
 
 _MIRROR = "xpuify.run.standin.cuda"
+_LIBDEVICE = "triton.language.extra.cuda.libdevice"  # Without `cuda`, it is that of whichever back end compiles.
 _ANSWERS = {
     "torch.backends.cuda.is_built": "is_built",
     "torch.backends.cudnn.is_available": "has_cudnn",
@@ -29,11 +30,9 @@ class _CudaNames(Pass):
         if name == "torch.cuda":
             return self._noted("cuda-api", name, node, file.stand_in("cuda", node))
         if name == "torch.version.cuda":
-            version = ast.copy_location(ast.Attribute(file.stand_in("answers", node), "cuda_version", ast.Load()), node)
-            return self._noted("cuda-version", name, node, ast.Call(version, [], []))
+            return self._noted("cuda-version", name, node, file.call("answers.cuda_version", at=node))
         if name in _ANSWERS:
-            answer = ast.Attribute(file.stand_in("answers", node), _ANSWERS[name], ast.Load())
-            return self._noted("backend-flag", name, node, answer)
+            return self._noted("backend-flag", name, node, file.stand_in(f"answers.{_ANSWERS[name]}", node))
         self.generic_visit(node)
         if node.attr == "is_cuda":
             return file.call("is_cuda", node.value, at=node)
@@ -41,10 +40,10 @@ class _CudaNames(Pass):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
-        match node:
-            case ast.Call(func=ast.Name(id="getattr"), args=[owner, name, *_]) if not isinstance(name, ast.Starred):
-                if (isinstance(name, ast.Constant) and name.value == "is_cuda") or self.file.resolve(owner) == "torch" or ast.unparse(owner) == "__xpuify__.torch":
-                    node.func = self.file.stand_in("attribute", node.func)
+        if isinstance(node.func, ast.Name) and node.func.id == "getattr" and len(node.args) > 1:
+            owner, name = node.args[:2]
+            if self.file.resolve(owner) == "torch" or (isinstance(name, ast.Constant) and name.value == "is_cuda"):
+                node.func = self.file.stand_in("attribute", node.func)
         return node
 
     def visit_Import(self, node: ast.Import) -> ast.stmt:
@@ -57,6 +56,9 @@ class _CudaNames(Pass):
     def visit_ImportFrom(self, node: ast.ImportFrom) -> list[ast.stmt]:
         """Rebinding the import serves other modules too, which take the name from this one."""
         module = node.module or ""
+        if all(f"{module}.{alias.name}.".startswith(f"{_LIBDEVICE}.") for alias in node.names):
+            self.file.redirected.append(("triton-nvidia-only", _LIBDEVICE, node.lineno))
+            node.module = module.replace(".cuda", "")
         ours = [alias for alias in node.names if not node.level and _is_cuda(f"{module}.{alias.name}")]
         ours = [alias for alias in ours if not self._has_kept_use(alias.asname or alias.name)]
         if not ours:
@@ -72,7 +74,7 @@ class _CudaNames(Pass):
 
     def _noted(self, rule: str, subject: str, old: ast.expr, new: ast.expr) -> ast.expr:
         self.file.redirected.append((rule, subject, old.lineno))
-        return ast.copy_location(new, old)
+        return new
 
 
 def _is_cuda(module: str) -> bool:

@@ -4,11 +4,10 @@ import runpy
 from collections.abc import Iterable
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any
 
 from xpuify.rehearsal.imports import when_imported
-from xpuify.run import ledger
 from xpuify.run.redirect import cache, selection
 
 
@@ -17,6 +16,9 @@ def install(leave: Iterable[str]) -> None:
     _hook_imports()
     _hook_run_path()
     when_imported("_pytest.assertion.rewrite", _hook_pytest)
+    when_imported("torch._sources", _hook_torchscript)
+    for name in "triton.runtime.jit", "triton.runtime.interpreter":
+        when_imported(name, _hook_triton)
 
 
 def _wanted_source(module: str, path: str) -> bytes | None:
@@ -67,12 +69,34 @@ def _hook_pytest(pytest: ModuleType) -> None:
         path = str(module.__file__)
         source = _wanted_source(module.__name__, path)
         result = rewritten(source, path) if source else None
+        if result:
+            cache.serve(path, result.edited, result.notes)
         if result is None or result.tree is None:
             execute(hook, module)
             return
-        cache.scriptable_sources[path] = result.scriptable
-        ledger.add(result.notes)
         pytest.rewrite_asserts(result.tree, source, path, hook.config)
         exec(compile(result.tree, path, "exec", dont_inherit=True), vars(module))
 
     pytest.AssertionRewritingHook.exec_module = redirecting
+
+
+def _hook_torchscript(sources: ModuleType) -> None:
+    """It compiles source, which it must therefore get edited. Tracebacks still read the file itself."""
+    read = sources.get_source_lines_and_file
+
+    def redirecting(*arguments: Any, **options: Any) -> tuple[list[str], int, str]:
+        lines, first, path = read(*arguments, **options)
+        return cache.edited_lines(path, first, lines), first, path
+
+    vars(sources)["get_source_lines_and_file"] = redirecting
+
+
+def _hook_triton(reader: ModuleType) -> None:
+    """So does Triton, through `inspect`."""
+    inspect = reader.inspect
+
+    def getsourcelines(function: Any) -> tuple[list[str], int]:
+        lines, first = inspect.getsourcelines(function)
+        return cache.edited_lines(inspect.getfile(inspect.unwrap(function)), first, lines), first
+
+    vars(reader)["inspect"] = SimpleNamespace(**vars(inspect) | {"getsourcelines": getsourcelines})

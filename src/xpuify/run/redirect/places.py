@@ -5,19 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from xpuify.scan.facts import Edit
+from xpuify.scan.source import Source
 
 
-def position(text: bytes, offset: int) -> tuple[int, int]:
+def position(source: Source, offset: int) -> tuple[int, int]:
     """The line and the column, as `ast` counts them."""
-    return text.count(b"\n", 0, offset) + 1, offset - text.rfind(b"\n", 0, offset) - 1
+    return source.line_at(offset), offset - source.text.rfind(b"\n", 0, offset) - 1
 
 
-def restore(tree: ast.Module, original: bytes, edits: Iterable[Edit]) -> None:
+def restore(tree: ast.Module, original: Source, edits: Iterable[Edit]) -> None:
     by_line: defaultdict[int, list[tuple[int, int, int]]] = defaultdict(list)
-    line, counted = 1, 0
     for edit in sorted(set(edits)):
-        line, counted = line + original.count(b"\n", counted, edit.start), edit.start
-        column = edit.start - original.rfind(b"\n", 0, edit.start) - 1
+        line, column = position(original, edit.start)
         by_line[line].append((column, edit.end - edit.start, len(edit.text.encode())))
 
     def restored(line: int, column: int) -> int:

@@ -3,15 +3,16 @@
 import ast
 import re
 import warnings
+from collections.abc import Iterator
 from importlib.util import decode_source
 from pathlib import PurePosixPath
 from types import CodeType
 from typing import NamedTuple
 
-from xpuify.catalog.terms import Handling
+from xpuify.catalog.terms import Handling, Risk
 from xpuify.port.edits import Overlap, applied
 from xpuify.run.ledger import Entry
-from xpuify.run.redirect import cuda_names, device_names, places
+from xpuify.run.redirect import cuda_names, device_names, places, ptx
 from xpuify.run.redirect.syntax import STAND_IN, File
 from xpuify.scan import python
 from xpuify.scan.facts import Hit
@@ -26,18 +27,18 @@ _STOOD_IN = ("cuda-method", "own-cuda-method", "tensor-type", "compute-capabilit
 
 class Rewritten(NamedTuple):
     tree: ast.Module | None  # None if nothing changed.
-    scriptable: str
+    edited: str  # For TorchScript and Triton. Empty if they can read the file as it is.
     notes: list[Entry]
 
 
 def compiled(source: bytes, path: str) -> tuple[CodeType | None, str, list[tuple[object, ...]]]:
     """What the cache keeps."""
-    tree, scriptable, notes = rewritten(source, path)
+    tree, edited, notes = rewritten(source, path)
     try:
         code = tree and compile(tree, path, "exec", dont_inherit=True)
     except SyntaxError:
         return None, "", []
-    return code, scriptable, [tuple(note) for note in notes]
+    return code, edited, [tuple(note) for note in notes]
 
 
 def rewritten(saved: bytes, path: str) -> Rewritten:
@@ -53,32 +54,47 @@ def rewritten(saved: bytes, path: str) -> Rewritten:
 def _rewritten(source: Source) -> Rewritten:
     path = str(source.path)
     hits = _hits(source)
-    ported = [hit for hit in hits if hit.edits and _is_edit_wanted(hit, source)]
-    kept = [hit for hit in hits if hit.rule.name in _TESTS and hit.handling == Handling.NONE and hit.note]
+    kept = [hit for hit in hits if _is_kept(hit)]
+    own_is_cuda = re.search(rb"def is_cuda\b|\bis_cuda *(:.*)?=[^=]", source.text)
+    ported = [hit for hit in hits if _is_edit_wanted(hit) and not (own_is_cuda and hit.rule.name == "is-cuda")]
     edits = [edit for hit in ported for edit in hit.edits]
     text = applied(source.text, edits).decode()
 
     tree = _parsed(text, path)
-    places.restore(tree, source.text, edits)
-    file = File(tree, kept={places.position(source.text, hit.end) for hit in kept})
+    places.restore(tree, source, edits)
+    file = File(tree, kept=[places.position(source, hit.end) for hit in kept])
     cuda_names.redirect(file)
     device_names.redirect(file)
-
-    notes = [Entry("redirected", rule, subject, path, line) for rule, subject, line in file.redirected]
-    for hit in hits:
-        place = path, source.line_at(hit.start)
-        if hit in ported or hit.rule.name == "cuda-method":
-            notes.append(Entry("redirected", hit.rule.name, hit.subject, *place))
-        if hit.rule.name == "device-test" and hit not in kept:
-            notes.append(Entry("stand-in", "device type", "compares equal to 'cuda'", *place))
-        if hit in kept and "XPU has" not in hit.note:
-            notes.append(
-                Entry("left", hit.subject, "stays false, because it guards code that only CUDA can run", *place)
-            )
     if file.needs_stand_in:
         _import_stand_in(tree)
-    changed = file.needs_stand_in or file.redirected or edits
-    return Rewritten(ast.fix_missing_locations(tree) if changed else None, _scriptable(text, source), notes)
+
+    edited, assembly = ptx.portable(text.replace("__xpuify_torch__", "torch").replace(".cuda()", ".to('xpu')"))
+    changes = [(hit.rule.name, hit.subject, source.line_at(hit.start)) for hit in ported]
+    changes += [*file.redirected, *(("triton-nvidia-only", "inline PTX", line) for line, done in assembly if done)]
+    notes = [
+        *(Entry("redirected", rule, subject, path, line) for rule, subject, line in changes),
+        *(Entry("left", "inline PTX", "has no portable form here", path, line) for line, done in assembly if not done),
+        *_notes(hits, source),
+    ]
+    is_changed = file.is_changed or file.redirected or edits
+    return Rewritten(
+        ast.fix_missing_locations(tree) if is_changed else None, "" if edited.encode() == source.text else edited, notes
+    )
+
+
+def _notes(hits: list[Hit], source: Source) -> Iterator[Entry]:
+    for hit in hits:
+        place = str(source.path), source.line_at(hit.start)
+        if hit.rule.name == "cuda-method":
+            yield Entry("redirected", hit.rule.name, hit.subject, *place)
+        elif hit.rule.name == "device-test" and not _is_kept(hit):
+            yield Entry("stand-in", "device type", "equal to 'cuda'", *place)
+        elif _is_kept(hit) and hit.risk != Risk.SAFE:  # A safe one has an XPU branch beside it.
+            yield Entry("left", hit.subject, "stays false, because it guards code that only CUDA can run", *place)
+
+
+def _is_kept(hit: Hit) -> bool:
+    return hit.rule.name in _TESTS and hit.handling == Handling.NONE and bool(hit.note)
 
 
 def _hits(source: Source) -> list[Hit]:
@@ -89,11 +105,10 @@ def _hits(source: Source) -> list[Hit]:
         return []  # It is valid Python that the scanner cannot read. The stand-in alone will do.
 
 
-def _is_edit_wanted(hit: Hit, source: Source) -> bool:
-    if hit.rule.name == "is-cuda":
-        return not re.search(rb"def is_cuda\b|\bis_cuda *(:.*)?=[^=]", source.text)
+def _is_edit_wanted(hit: Hit) -> bool:
     is_stood_in = hit.rule.name in _STOOD_IN or hit.subject.endswith("get_device_properties")
-    return not is_stood_in and not hit.rule.name.startswith("variable-")
+    # Variables keep their names, for the program may read back what the shell has set.
+    return bool(hit.edits) and not is_stood_in and not hit.rule.name.startswith("variable-")
 
 
 def _parsed(text: str, path: str) -> ast.Module:
@@ -107,9 +122,3 @@ def _import_stand_in(tree: ast.Module) -> None:
     index = futures + (ast.get_docstring(tree) is not None)
     statement = ast.Import([ast.alias("xpuify.run.standin", STAND_IN)])
     tree.body.insert(index, ast.copy_location(statement, tree.body[index]))
-
-
-def _scriptable(text: str, source: Source) -> str:
-    """The edits alone, with `.cuda()` spelled as TorchScript can run it. Empty if that is the source as it stands."""
-    text = text.replace("__xpuify_torch__", "torch").replace(".cuda()", ".to('xpu')")
-    return "" if text.encode() == source.text else text

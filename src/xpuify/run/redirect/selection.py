@@ -4,7 +4,7 @@ import os
 from functools import cache
 
 _NEVER = {"torch", "torchgen", "functorch", "triton", "xpuify"}
-_WORDS = (b"cuda", b"device", b"torch", b"nccl", b"map_location")
+_WORDS = (b"cuda", b"device", b"torch", b"nccl", b"map_location", b"triton")
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep  # noqa: PTH120
 _XPUIFY = __file__.rpartition(os.path.join("run", "redirect"))[0]  # noqa: PTH118
 
@@ -23,10 +23,14 @@ def is_exempt(module: str, path: str) -> bool:
 
 
 def is_wanted(module: str, path: str, source: bytes) -> bool:
-    installed = _is_installed(path)
+    if not _is_installed(path):
+        return may_matter(source) and _status(module.partition(".")[0]) != "native"
     # Among installed packages, "device" and "cuda" mostly belong to other frameworks.
-    matters = (b"torch" in source or b".cuda(" in source or b".is_cuda" in source) if installed else may_matter(source)
-    return matters and not _supports_xpu(_package_of(path) if installed else module.partition(".")[0], installed)
+    if not any(word in source for word in (b"torch", b".cuda(", b".is_cuda", b"triton")):
+        return False
+    package = _package_of(path)
+    status = "native" if package in _NEVER | left_alone else _status(package)
+    return status not in ("native", "conditional") if status else b"xpu.is_available" not in source
 
 
 def _is_installed(path: str) -> bool:
@@ -38,10 +42,8 @@ def _package_of(path: str) -> str:
 
 
 @cache
-def _supports_xpu(package: str, installed: bool) -> bool:
-    from xpuify.catalog.packages import Status, by_import
+def _status(package: str) -> str:
+    from xpuify.catalog.packages import by_import
 
     known = by_import(package)
-    # A project may well have a folder of its own named `kernels`.
-    statuses = (Status.NATIVE, Status.CONDITIONAL) if installed else (Status.NATIVE,)
-    return package in _NEVER or (known is not None and known.status in statuses)
+    return known.status if known else ""

@@ -1,16 +1,18 @@
 """A file's tree as the passes see it, and the pieces that they build."""
 
 import ast
+from bisect import bisect_right
+from typing import Any
 
 STAND_IN = "__xpuify__"  # Each redirected module's name for `xpuify.run.standin`.
 
 
 class File:
-    def __init__(self, tree: ast.Module, kept: set[tuple[int, int]]) -> None:
+    def __init__(self, tree: ast.Module, kept: list[tuple[int, int]]) -> None:
         self.tree = tree
-        self.needs_stand_in = False
+        self.is_changed = self.needs_stand_in = False
         self.redirected: list[tuple[str, str, int]] = []  # Rule, subject and line.
-        self._kept = kept
+        self._kept = sorted(kept)  # Where each ends: the line and the column.
         self._imported = {"torch": "torch", "__xpuify_torch__": "torch"}  # A star import may bring torch.
         for node in ast.walk(tree):
             if isinstance(node, ast.Import):
@@ -30,15 +32,17 @@ class File:
             return STAND_IN
         return self._imported.get(node.id, "") if isinstance(node, ast.Name) else ""
 
-    def is_kept(self, node: ast.AST) -> bool:
+    def is_kept(self, node: ast.expr) -> bool:
         """Whether this holds a test that must see the truth: XPU has its own branch, or only CUDA can run this one."""
-        inner = (each for each in ast.walk(node) if isinstance(each, ast.expr))
-        return bool(self._kept) and any((each.end_lineno, each.end_col_offset) in self._kept for each in inner)
+        start, end = (node.lineno, node.col_offset), (node.end_lineno or 0, node.end_col_offset or 0)
+        return bisect_right(self._kept, start) < bisect_right(self._kept, end)
 
-    def stand_in(self, name: str, at: ast.AST) -> ast.expr:
-        self.needs_stand_in = True
-        module = ast.copy_location(ast.Name(STAND_IN, ast.Load()), at)
-        return ast.copy_location(ast.Attribute(module, name, ast.Load()), at)
+    def stand_in(self, dotted: str, at: ast.AST) -> ast.expr:
+        self.is_changed = self.needs_stand_in = True
+        node: ast.expr = ast.copy_location(ast.Name(STAND_IN, ast.Load()), at)
+        for name in dotted.split("."):
+            node = ast.copy_location(ast.Attribute(node, name, ast.Load()), at)
+        return node
 
     def call(self, name: str, *arguments: ast.expr, at: ast.AST) -> ast.expr:
         return ast.copy_location(ast.Call(self.stand_in(name, at), list(arguments), []), at)
@@ -48,12 +52,21 @@ class Pass(ast.NodeTransformer):
     def __init__(self, file: File) -> None:
         self.file = file
 
-    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
-        """Without recursion, because generated code has sums of thousands of terms."""
-        inner = node
-        while isinstance(inner.left, ast.BinOp):
-            inner.right, inner = self.visit(inner.right), inner.left
-        inner.left, inner.right = self.visit(inner.left), self.visit(inner.right)
+    def visit(self, node: ast.AST) -> Any:
+        # Dataclasses, TorchScript and torch.library read annotations, often as text.
+        field = "returns" if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else "annotation"
+        annotation = getattr(node, field, None)
+        if annotation is None:
+            return super().visit(node)
+        setattr(node, field, None)
+        super().visit(node)
+        setattr(node, field, self.visit_annotation(annotation))
+        return node
+
+    def visit_annotation(self, annotation: ast.expr) -> ast.expr:
+        return annotation
+
+    def visit_MatchValue(self, node: ast.MatchValue) -> ast.AST:
         return node
 
 

@@ -4,27 +4,25 @@ import importlib
 from types import ModuleType
 
 from xpuify.run.standin.names import (
+    EitherSpelling,
     attribute,
     both_spellings,
     device,
     devices,
-    either_spelling,
-    endswith,
     is_cuda,
     options,
-    startswith,
+    spelled_like,
 )
 
 __all__ = [
+    "EitherSpelling",
     "attribute",
     "both_spellings",
     "device",
     "devices",
-    "either_spelling",
-    "endswith",
     "is_cuda",
     "options",
-    "startswith",
+    "spelled_like",
 ]
 
 _LAZY = {"torch": "torch", "cuda": f"{__name__}.cuda", "answers": f"{__name__}.answers"}

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 import torch
 
 from xpuify.run import ledger
+from xpuify.run.standin.tracing import constant
 
 CUDA_VERSION = "12.8"  # That of the headers which `xpuify build` compiles against.
 CUDNN_VERSION = 90800
@@ -13,9 +14,9 @@ WARP_SIZE = 32
 Answer = TypeVar("Answer")
 
 
+@constant
 def _noted(question: str, answer: Answer) -> Answer:
-    if not torch.compiler.is_dynamo_compiling():
-        ledger.note("stand-in", question, repr(answer))
+    ledger.note("stand-in", question, repr(answer))
     return answer
 
 
@@ -40,10 +41,12 @@ def _capability(card: Any) -> tuple[int, int]:
     return (8, 0) if card.has_subgroup_matrix_multiply_accumulate and card.has_bfloat16_conversions else (6, 0)
 
 
+@constant
 def get_device_capability(device: Any = None) -> tuple[int, int]:
     return _noted("torch.cuda.get_device_capability()", _capability(torch.xpu.get_device_properties(device)))
 
 
+@constant
 def get_arch_list() -> list[str]:
     major, minor = _capability(torch.xpu.get_device_properties())
     return _noted("torch.cuda.get_arch_list()", [f"sm_{major}{minor}"])
@@ -52,16 +55,30 @@ def get_arch_list() -> list[str]:
 class DeviceProperties:
     """The card's own properties, and CUDA's, derived from them."""
 
-    def __init__(self, card: Any) -> None:
-        self._card = card
+    def __init__(self, index: int) -> None:
+        self._index = index
 
     def __getattr__(self, name: str) -> Any:
-        if name not in _DERIVED:
-            return getattr(self._card, name) if name != "_card" else object.__getattribute__(self, name)
-        return _noted(f"torch.cuda.get_device_properties().{name}", _DERIVED[name](self._card))
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return _property(self._index, name)
 
     def __repr__(self) -> str:
-        return repr(self._card)
+        return repr(torch.xpu.get_device_properties(self._index))
+
+
+@constant
+def _property(index: int, name: str) -> Any:
+    card = torch.xpu.get_device_properties(index)
+    if name in _DERIVED:
+        return _noted(f"torch.cuda.get_device_properties().{name}", _DERIVED[name](card))
+    return getattr(card, name)
+
+
+@constant
+def _checked_index(device: Any) -> int:
+    torch.xpu.get_device_properties(device)
+    return torch.xpu._get_device_index(device, optional=True)
 
 
 _DERIVED: dict[str, Any] = {
@@ -82,4 +99,4 @@ _DERIVED: dict[str, Any] = {
 
 
 def get_device_properties(device: Any = None) -> DeviceProperties:
-    return DeviceProperties(torch.xpu.get_device_properties(device))
+    return DeviceProperties(_checked_index(device))

@@ -4,24 +4,25 @@ These run in the program's loops and are traced by torch.compile, so the usual c
 """
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 from xpuify.run import ledger
+from xpuify.run.standin.tracing import constant
 
 _INDICES = ["", ":", *(f":{index}" for index in range(64))]
 _KINDS = ("Float", "Double", "Half", "BFloat16", "Long", "Int", "Short", "Char", "Byte", "Bool")
-_ON_XPU = {
+ON_XPU = {
     **{f"cuda{index}": f"xpu{index}" for index in _INDICES},
     **{f"torch.cuda.{kind}Tensor": f"torch.xpu.{kind}Tensor" for kind in _KINDS},
     **{form.format("cuda:nccl"): form.format("xpu:xccl") for form in ("{}", "cpu:gloo,{}", "{},cpu:gloo")},
     "nccl": "xccl",
     "NCCL": "xccl",
 }
-_TWINS = {**{xpu: cuda for cuda, xpu in reversed(_ON_XPU.items())}, **_ON_XPU}
+_TWINS = {**{xpu: cuda for cuda, xpu in reversed(ON_XPU.items())}, **ON_XPU}
 _DEVICE_OPTIONS = frozenset({"device", "device_map", "device_type", "map_location"})
 
-_unseen = set(_ON_XPU)
+_unseen = set(ON_XPU)
 _Device: type | None = None
 _cuda_devices: frozenset[Any] = frozenset()
 
@@ -39,19 +40,14 @@ def device(value: Any) -> Any:
     """`value`, with XPU's name in place of CUDA's. Whatever is no such name comes back as it is."""
     kind = type(value)
     if kind is _Device:
-        return value if value not in _cuda_devices else kind(_ON_XPU[str(value)])
+        return value if value not in _cuda_devices else kind(ON_XPU[str(value)])
     if kind is str:
-        if value not in _ON_XPU:
-            return value
-        if not _is_compiling() and value in _unseen:
-            _unseen.discard(value)
-            ledger.note("stand-in", repr(value), repr(_ON_XPU[value]))
-        return _ON_XPU[value]
+        return value if value not in ON_XPU else _respelled(value)
     if kind is dict and any(_is_cuda_name(each) for each in value.values()):
         return {key: device(each) for key, each in value.items()}
     if kind in (list, tuple) and any(_is_cuda_name(each) for each in value):
         return kind(devices(value))
-    return _ON_XPU.get(value, value) if isinstance(value, str) else value
+    return ON_XPU.get(value, value) if isinstance(value, str) else value
 
 
 def devices(values: Iterable[Any]) -> list[Any]:
@@ -68,14 +64,18 @@ def options(keywords: Any) -> Any:
 
 
 def _is_cuda_name(value: Any) -> bool:
-    return value in _ON_XPU if type(value) is str else type(value) is _Device and value in _cuda_devices
+    return value in ON_XPU if type(value) is str else type(value) is _Device and value in _cuda_devices
 
 
-def _is_compiling() -> bool:
-    return _Device is not None and bool(sys.modules["torch"].compiler.is_dynamo_compiling())
+@constant
+def _respelled(name: str) -> str:
+    if name in _unseen:
+        _unseen.discard(name)
+        ledger.note("stand-in", repr(name), repr(ON_XPU[name]))
+    return ON_XPU[name]
 
 
-class either_spelling:
+class EitherSpelling:
     """A view of a table, a collection or a string, in which a name that is missing is tried in its other spelling."""
 
     def __init__(self, table: Any) -> None:
@@ -84,28 +84,31 @@ class either_spelling:
     def __getitem__(self, key: Any) -> Any:
         return self.table[self._spelled(key)]
 
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self.table[self._spelled(key)] = value
+
     def __contains__(self, key: Any) -> bool:
+        if type(self.table) is str and type(key) is str:
+            # A literal "xpu" was "cuda" in the user's file, and may be sought in any text.
+            return key in spelled_like(self.table, key) or (key == "xpu" and "cuda" in self.table)
         return self._spelled(key) in self.table
 
     def get(self, key: Any, *arguments: Any, **keywords: Any) -> Any:
         return self.table.get(self._spelled(key), *arguments, **keywords)
 
     def _spelled(self, key: Any) -> Any:
-        if type(key) is not str or key not in _TWINS or not hasattr(type(self.table), "__contains__"):
+        if type(key) is not str or key not in _TWINS or not isinstance(self.table, Container):
             return key
         return _TWINS[key] if key not in self.table and _TWINS[key] in self.table else key
 
 
-def startswith(text: Any, prefix: Any) -> Any:
-    return text.startswith(_with_twins(prefix) if isinstance(text, str) else prefix)
-
-
-def endswith(text: Any, suffix: Any) -> Any:
-    return text.endswith(_with_twins(suffix) if isinstance(text, str) else suffix)
-
-
-def _with_twins(names: Any) -> Any:
-    return both_spellings((names,) if isinstance(names, str) else names)
+def spelled_like(text: Any, part: Any) -> Any:
+    """`text`, respelled if it names a device and only then holds `part`, which may be a tuple of parts."""
+    if type(text) is not str or not (text in _TWINS or text.startswith("cuda:")):
+        return text
+    twin = _TWINS.get(text) or text.replace("cuda:", "xpu:")
+    parts = part if type(part) is tuple else (part,)
+    return twin if not any(each in text for each in parts) and any(each in twin for each in parts) else text
 
 
 def both_spellings(choices: Any) -> Any:
