@@ -1,8 +1,10 @@
 // Puts the CUDA runtime on torch's devices and queues. XPUIFY_ON_XPU is set when torch has a real XPU back end.
+#include <c10/core/DeviceGuard.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
 #include <xpuify/embed.h>
 #include <xpuify/torch_bridge.h>
 
+#include <cstring>
 #include <future>
 
 #if XPUIFY_ON_XPU
@@ -92,3 +94,38 @@ c10::Device device_named(const std::string& name) {
 }
 
 }  // namespace xpuify::bridge
+
+// The CUDA functions of torch's stable ABI, which return 0 for success.
+#pragma GCC visibility push(default)
+extern "C" {
+using namespace xpuify::bridge;
+
+const char* xpuify_dispatch_key(const char* key) {
+  const std::string_view name = key;
+  return name == "CUDA" ? "XPU" : name == "AutogradCUDA" ? "AutogradXPU" : name == "AutocastCUDA" ? "AutocastXPU" : key;
+}
+
+int32_t aoti_torch_get_current_cuda_stream(int32_t device, void** stream) {
+  *stream = handle_of(current_stream(device < 0 ? current_device() : device));
+  return 0;
+}
+
+int32_t aoti_torch_create_cuda_guard(int32_t device, c10::DeviceGuard** guard) {
+  *guard = new c10::DeviceGuard(c10::Device(XPU, device));
+  return 0;
+}
+
+int32_t aoti_torch_delete_cuda_guard(c10::DeviceGuard* guard) {
+  delete guard;
+  return 0;
+}
+
+int32_t torch_c10_cuda_check_msg(int32_t code, const char*, const char*, uint32_t, bool, char** message) {
+  *message = code ? strdup((std::string("CUDA error: ") + cudaGetErrorString(cudaError_t(code))).c_str()) : nullptr;
+  if (code) cudaGetLastError();
+  return 0;
+}
+
+void torch_c10_cuda_free_error_msg(char* message) { std::free(message); }
+}
+#pragma GCC visibility pop

@@ -17,19 +17,19 @@ from xpuify.translate.extension.objects import Kept
 from xpuify.translate.extension.pretence import COMPILE_IN
 
 _SOURCES = (".cu", ".cpp", ".cc", ".cxx", ".c++", ".c")
-_SETTING = re.compile(r"-([DUOfmg].*|std=.*|pthread)")
+_SETTING = re.compile(r"-([DUOfm].*|g\d?|std=.*|pthread)")
 
 # The bridge stands for these. What it lacks of them is refused by name, once the wheel is made, if it is really used.
 _CUDA_LIBRARY = re.compile(
-    r"-l(c10_cuda|torch_cuda\w*|cuda|cudart(_static)?|cudadevrt|cu(blas|blasLt|dnn|fft|rand|solver|sparse|tensor)"
-    r"|nccl|nvrtc|nvToolsExt)"
+    r"(-l|/.*/lib)(c10_cuda|torch_cuda\w*|cuda|cudart(_static)?|cudadevrt|nccl|nvrtc|nvToolsExt"
+    r"|cu(blas|blasLt|dnn|fft|rand|solver|sparse|tensor))(\.so|\.a)?"
 )
 
 
 def main(role: str, arguments: list[str]) -> int:
     if role == "nvcc":
         program = [sys.executable, "-P", "-m", "xpuify", "cc"]
-        program += ["--allow-missing"] if os.environ.get(journal.ALLOW_MISSING) else []
+        program += ["--allow-refused"] if os.environ.get(journal.ALLOW_MISSING) else []
     else:
         program = shlex.split(os.environ.get(toolkit.HOST_COMPILER, "")) or [toolchain.host_compiler()]
     sources = [word for word in arguments if word.endswith(_SOURCES) and not word.startswith("-")]
@@ -53,10 +53,16 @@ def _with_bridge(role: str, arguments: list[str]) -> list[str]:
     kept = [word for word in arguments if not _CUDA_LIBRARY.fullmatch(word)]
     if "-dlink" in arguments:
         return kept
+    libraries = [bridge.library()]
+    inputs = (Path(word) for word in kept if word.endswith((".o", ".a")))
+    if any(file.is_file() and bridge.calls_blas(file.read_bytes()) for file in inputs):
+        libraries.append(bridge.blas_library())
     # Torch's inline functions mean something else here, so the extension must call its own copies, not libtorch's.
-    options = ["-Bsymbolic-functions", "--as-needed", str(bridge.library()), "--no-as-needed"]
-    own_runtime = ["--cudart=none"] if role == "nvcc" else []
-    return [*kept, *own_runtime, *(word for option in options for word in ("-Xlinker", option))]
+    options = ["-Bsymbolic-functions"]
+    if not journal.workspace():  # What is not a wheel stays on this machine, so it may name the cache.
+        options += [f"-rpath={library.parent}" for library in libraries]
+    flags = [word for option in options for word in ("-Xlinker", option)]
+    return [*kept, *flags, *["-Wl,--as-needed"] * (role == "c++"), *map(str, libraries)]
 
 
 def _compile(role: str, program: list[str], arguments: list[str], source: Path) -> int:
@@ -72,7 +78,8 @@ def _compile(role: str, program: list[str], arguments: list[str], source: Path) 
         if "-MF" not in arguments:
             arguments = [*arguments, "-MD", "-MF", f"{output}.d"]
         translator = toolchain.fingerprint(".") if role == "nvcc" else ""
-        name = cache.key(str(Path.cwd()), str(toolkit.home()), translator, *program, *arguments)
+        more_options = (Path(word.lstrip("@")).read_bytes() for word in arguments if word.endswith(".rsp"))
+        name = cache.key(str(Path.cwd()), str(toolkit.home()), translator, *program, *arguments, *more_options)
         kept = Kept(workspace / "objects" / name, output, Path(_value(arguments, "-MF")))
         if (messages := kept.restore()) is not None:
             sys.stderr.write(messages)
@@ -97,11 +104,11 @@ def _precompiled_flags(role: str, program: list[str], arguments: list[str], sour
     standard = [*torch.include_folders, *toolkit.include_folders()]
     folders = [Path(word[2:]) for word in arguments if word.startswith("-I") and word[2:] not in ("", *standard)]
     header = precompiled.umbrella_of(source, folders)
-    if header is None:
+    settings = [word for word in arguments if _SETTING.fullmatch(word) and "TORCH_EXTENSION_NAME" not in word]
+    if header is None or not precompiled.was_wanted_before(role, header, torch.version, *settings):
         return []
     if role == "nvcc":
         return [f"--precompile={header}"]
-    settings = [word for word in arguments if _SETTING.fullmatch(word) and "TORCH_EXTENSION_NAME" not in word]
     includes = [*_include_flags(role), *(f"-I{folder}" for folder in torch.include_folders)]
     return precompiled.for_host(program, [*includes, *settings], header)
 

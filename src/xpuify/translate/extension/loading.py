@@ -14,7 +14,7 @@ class StaleBuild(XpuifyError):
     """Not an ImportError, which packages take as leave to fall back on something slower without a word."""
 
 
-def activate(project: str, *, torch: str, xpuify: str, **_later: object) -> None:
+def activate(project: str, *, torch: str, xpuify: str, blas: bool = False, **_later: object) -> None:
     """Check that `project` was built for this environment, and load what its libraries link to."""
     from torch import __version__ as present_torch
 
@@ -25,6 +25,8 @@ def activate(project: str, *, torch: str, xpuify: str, **_later: object) -> None
                 "build it again with `xpuify build --install`"
             )
     load_bridge()
+    if blas:
+        ctypes.CDLL(str(bridge.blas_library()))
 
 
 @cache

@@ -58,25 +58,28 @@ def _directives(file: Path, folders: Sequence[Path], seen: set[Path]) -> Iterato
             yield from (each for each in inner if depth == 0 or each[0] != "include")
 
 
-def for_host(compiler: Sequence[str], flags: Sequence[str], header: str) -> list[str]:
-    """The flags that make g++ load `header` precompiled. One use would not repay it, so the first gets none."""
-    name = cache.key(*compiler, *flags, header)
-    root = cache.directory() / "precompiled"
-    root.mkdir(exist_ok=True)
+def was_wanted_before(*description: str) -> bool:
+    """One use would not repay precompiling, so it begins at the second."""
+    folder = cache.directory() / "precompiled"
+    folder.mkdir(exist_ok=True)
     try:
-        (root / f"{name}.seen").touch(exist_ok=False)
-        return []
+        (folder / f"{cache.key(*description)}.wanted").touch(exist_ok=False)
     except FileExistsError:
-        pass
+        return True
+    return False
+
+
+def for_host(compiler: Sequence[str], flags: Sequence[str], header: str) -> list[str]:
+    """The flags that make g++ load `header` precompiled."""
 
     def make(folder: Path) -> None:
         (folder / "torch.h").write_text(f"#include <{header}>\n")
         command = [*compiler, *flags, "-x", "c++-header", folder / "torch.h", "-o", folder / "torch.h.gch"]
         subprocess.run(command, check=True, capture_output=True)
-        _prune(root)
+        _prune(folder.parent)
 
     try:
-        folder = cache.entry("precompiled", name, make)
+        folder = cache.entry("precompiled", cache.key(*compiler, *flags, header), make)
     except subprocess.CalledProcessError:
         return []  # The real compile will say what is wrong.
     folder.touch()

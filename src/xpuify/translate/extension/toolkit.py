@@ -25,7 +25,7 @@ def home() -> Path:
     torch = installed_torch()
     sources = (Path(file).read_bytes() for file in (__file__, headers.__file__))
     name = cache.key(sys.executable, str(torch.root), torch.version, str(toolchain.ROOT), *sources)
-    return cache.entry("toolkit", name, _lay_out)
+    return cache.entry("extension-toolkit", name, _lay_out)
 
 
 def include_folders() -> list[str]:
@@ -42,7 +42,7 @@ def environment() -> dict[str, str]:
         **dict.fromkeys(("MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL"), os.environ.get("MAX_JOBS") or str(_jobs())),
         **dict.fromkeys(("FORCE_CUDA", "TORCH_DONT_CHECK_COMPILER_ABI", "TORCH_NO_COMPILER_WRAPPER"), "1"),
         "PYTORCH_NVCC": shlex.quote(nvcc),
-        "CXX": cxx,
+        **dict.fromkeys(("CXX", "CUDAHOSTCXX"), cxx),
         HOST_COMPILER: os.environ.get(HOST_COMPILER) or os.environ.get("CXX") or toolchain.host_compiler(),
         "PATH": os.pathsep.join(path),
         "TORCH_CUDA_ARCH_LIST": "{}.{}".format(*CAPABILITY),
@@ -65,6 +65,8 @@ def _lay_out(folder: Path) -> None:
         command = shlex.join([sys.executable, "-P", "-m", f"{__package__}.compilers", role])
         (folder / "bin" / name).write_text(f'#!/bin/sh\nunset XPUIFY_RUN\nexec {command} "$@"\n')
         (folder / "bin" / name).chmod(0o755)
+    for name in ("libcudart.so", "libcudart_static.a", "libcudadevrt.a", "libcuda.so", "libcublas.so", "libcurand.so"):
+        (folder / "lib64" / name).write_text("/* For builds that look for it. The compilers link the bridge. */\n")
     (folder / "include").symlink_to(toolchain.INCLUDE)
     (folder / "version.txt").write_text(f"CUDA Version {CUDA_VERSION}.0\n")
     (folder / "python/sitecustomize.py").write_text(_STARTUP)

@@ -49,12 +49,13 @@ def finish(built: Path, output: Path) -> Path:
         files = {name: archive.read(name) for name in members}
     project, version, *tags = built.name.split("-")
     libraries = {name: data for name, data in files.items() if data.startswith(b"\x7fELF")}
-    _check(project, libraries)
+    blas = any(bridge.BLAS_NAME.encode() in data for data in libraries.values())
+    _check(project, libraries, [bridge.library(), *([bridge.blas_library()] if blas else [])])
 
     versions = {"torch": installed_torch().version, "xpuify": __version__}
     activation = (
         f'__import__("importlib").import_module("{__package__}.loading")'
-        f".activate({project!r}, torch={versions['torch']!r}, xpuify={__version__!r})"
+        f".activate({project!r}, torch={versions['torch']!r}, xpuify={__version__!r}, blas={blas})"
     )
     _activate_before(libraries, files, activation)
     info = next(name.removesuffix("/WHEEL") for name in files if name.endswith(".dist-info/WHEEL"))
@@ -72,7 +73,7 @@ def finish(built: Path, output: Path) -> Path:
     return output / draft.name
 
 
-def _check(project: str, libraries: dict[str, bytes]) -> None:
+def _check(project: str, libraries: dict[str, bytes], ours: list[Path]) -> None:
     defined: set[str] = set()
     needed: set[str] = set()
     for name, data in libraries.items():
@@ -88,8 +89,8 @@ def _check(project: str, libraries: dict[str, bytes]) -> None:
             f"the build of {project} compiled no CUDA, so its wheel would leave the GPU idle; set the project's switch "
             "for building its kernels. If it compiles them on first use, install it with pip and use `xpuify run`"
         )
-    with bridge.library().open("rb") as file:
-        _read_symbols(ELFFile(file), defined, set())
+    for library in ours:
+        _read_symbols(ELFFile(io.BytesIO(library.read_bytes())), defined, set())
     missing = sorted(name for name in needed - defined if _CUDA_SYMBOL.match(name) or _TORCH_CUDA_SYMBOL.match(name))
     if missing:
         names = subprocess.run(["c++filt", "-p", *missing], capture_output=True, text=True, check=True).stdout

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <c10/core/Allocator.h>
-#include <c10/cuda/CUDAFunctions.h>
-#include <cuda_fp16.h>
+#include <c10/cuda/CUDAStream.h>
+#include <cublas_v2.h>
 
 #include <map>
+#include <memory>
 #include <mutex>
 
 namespace at::cuda::inline aten_on_xpu {
@@ -33,6 +34,17 @@ inline bool canDeviceAccessPeer(c10::DeviceIndex device, c10::DeviceIndex peer) 
   int possible = 0;
   C10_CUDA_CHECK(cudaDeviceCanAccessPeer(&possible, c10::cuda::device_at(device).index(), peer));
   return possible;
+}
+
+inline cublasHandle_t getCurrentCUDABlasHandle(bool = true) {
+  const auto create = [] {
+    cublasHandle_t handle = nullptr;
+    TORCH_CHECK(cublasCreate(&handle) == CUBLAS_STATUS_SUCCESS, "cuBLAS found no XPU device");
+    return handle;
+  };
+  thread_local const std::shared_ptr<cublasContext> handle(create(), cublasDestroy);
+  cublasSetStream(handle.get(), c10::cuda::getCurrentCUDAStream());
+  return handle.get();
 }
 
 }  // namespace at::cuda::inline aten_on_xpu

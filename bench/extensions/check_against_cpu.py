@@ -1,0 +1,54 @@
+"""Packages that have CPU kernels too: their CUDA ones must give the same outputs and gradients."""
+
+import pytest
+import torch
+
+
+def assert_same(function, *inputs, tolerance=1e-4):
+    def results(device):
+        leaves = [tensor.detach().to(device).requires_grad_(tensor.is_floating_point()) for tensor in inputs]
+        out = function(*leaves)
+        weights = torch.linspace(-1, 1, out.numel(), dtype=out.dtype, device=device).view(out.shape)
+        gradients = torch.autograd.grad(out, [leaf for leaf in leaves if leaf.requires_grad], weights)
+        assert out.device.type == leaves[0].device.type
+        return [each.cpu() for each in (out, *gradients)]
+
+    torch.testing.assert_close(results("cuda"), results("cpu"), rtol=tolerance, atol=tolerance)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize("width", [1, 5, 70])
+@pytest.mark.parametrize("reduce", ["sum", "mean", "min", "max"])
+@pytest.mark.parametrize("form", ["scatter", "segment_coo", "segment_csr"])
+def test_scatter(form, reduce, width, dtype):
+    import torch_scatter
+
+    index = torch.randint(20, (300,)).sort().values
+    if form == "segment_csr":
+        index = torch.searchsorted(index, torch.arange(21))
+    options = {"dim": 0} if form == "scatter" else {}
+    source = torch.randn(300, width, dtype=dtype)
+    assert_same(lambda *inputs: getattr(torch_scatter, form)(*inputs, reduce=reduce, **options), source, index)
+
+
+@pytest.mark.parametrize("regularization", ["l2", "kl"])
+@pytest.mark.parametrize("function", ["soft_sort", "soft_rank"])
+def test_sort(function, regularization):
+    import torchsort
+
+    values = torch.rand(6, 40)
+    assert_same(lambda x: getattr(torchsort, function)(x, regularization, 0.5), values, tolerance=1e-3)
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize("kernel", [1, 3])
+def test_correlation(kernel, stride):
+    from spatial_correlation_sampler import SpatialCorrelationSampler
+
+    sampler = SpatialCorrelationSampler(kernel, patch_size=3, stride=stride, padding=1, dilation_patch=2)
+    assert_same(sampler, torch.randn(2, 40, 9, 8), torch.randn(2, 40, 9, 8))

@@ -1,0 +1,38 @@
+from pathlib import Path
+
+import pytest
+import torch
+from torch.utils.cpp_extension import load, load_inline
+
+source = Path(__file__).with_name("operators.cu").read_text()
+load_inline("sample", "", source, is_python_module=False, no_implicit_headers=True)
+sample = torch.ops.sample
+
+for dtype in (torch.float16, torch.bfloat16, torch.complex64):
+    rows = torch.randint(8, (9, 5), device="cuda").to(dtype).T
+    assert torch.equal(sample.column_sums(rows), rows.sum(0))
+with pytest.raises(NotImplementedError, match="CPU"):
+    sample.column_sums(rows.cpu())
+assert sample.warp_size() == 32
+
+torch.manual_seed(1)
+first, second = sample.uniform(256), sample.uniform(256)
+torch.manual_seed(1)
+assert first.is_cuda and torch.equal(first, sample.uniform(256)) and not torch.equal(first, second)
+assert 0.4 < first.mean() < 0.6
+with pytest.raises(RuntimeError, match="CUDA error: invalid"):
+    sample.uniform(2000)
+
+rows = torch.randint(8, (6, 4), device="cuda").float()
+assert torch.equal(sample.gram(rows), rows @ rows.T)
+with torch.autocast("cuda"):
+    assert sample.gram(rows.half()).dtype == torch.float32
+
+with pytest.raises(RuntimeError, match="cannot capture"), torch.cuda.graph(torch.cuda.CUDAGraph()):
+    sample.column_sums(rows.half())
+
+load("stable", [str(Path(__file__).with_name("stable.cu"))], is_python_module=False)
+values = torch.empty(5, device="cuda")
+torch.ops.stable.count(values)
+assert values.tolist() == [0, 1, 2, 3, 4]
+print("all right")

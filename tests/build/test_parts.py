@@ -1,0 +1,50 @@
+import ast
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from xpuify.translate.extension import precompiled, sources, wheels
+
+
+@pytest.mark.parametrize(
+    ("source", "umbrella"),
+    [
+        ("#include <vector>\n#include <torch/extension.h>", "torch/extension.h"),
+        ('#include <ATen/ATen.h>\n#include "guarded.h"', "torch/torch.h"),
+        ("#define BLOCK 256\n#include <torch/types.h>", "torch/types.h"),
+        ("#define TORCH_ASSERT_ONLY_METHOD_OPERATORS\n#include <torch/extension.h>", None),
+        ('#include "configures.h"\n#include <torch/extension.h>', None),
+        ("#ifdef WITH_TORCH\n#include <torch/extension.h>\n#endif", None),
+        ("/*\n#include <torch/extension.h>\n*/\n// #include <ATen/ATen.h>", None),
+        ('#include "main.cu"', None),
+    ],
+)
+def test_only_a_header_that_is_sure_to_be_read_as_it_is_gets_precompiled(project, source, umbrella):
+    guarded = "#ifndef _GUARD\n#define _GUARD\n#include <torch/torch.h>\n#endif\n"
+    root = project({"main.cu": source, "guarded.h": guarded, "configures.h": "#if 1\n#undef NDEBUG\n#endif\n"})
+    assert precompiled.umbrella_of(root / "main.cu", []) == umbrella
+
+
+@given(
+    st.sampled_from(["", "#!/usr/bin/python\n", "# coding: latin-1\n"]),
+    st.sampled_from(["", '"""Café\nau lait."""\n', "'One line'  # And a comment.\n"]),
+    st.sampled_from(["", "from __future__ import (\n    annotations,\n)\n"]),
+    st.sampled_from(["", "import os\n", "@staticmethod\ndef f(): pass\n"]),
+    st.sampled_from(["\n", "\r\n"]),
+    st.booleans(),
+)
+def test_the_version_check_comes_first_and_changes_nothing_else(comment, docstring, future, body, newline, ended):
+    text = (comment + docstring + future + body).removesuffix("" if ended else "\n").replace("\n", newline)
+    source = text.encode("latin-1" if "latin" in comment else "utf-8-sig" if ended else "utf-8")
+    changed = ast.parse(wheels.starting_with("check()", source))
+    assert ast.unparse(changed.body.pop(bool(docstring) + bool(future))) == "check()"
+    assert ast.dump(changed) == ast.dump(ast.parse(source))
+
+
+def test_the_copy_leaves_out_old_builds_and_has_no_link_back(project, tmp_path):
+    root = project({"setup.py": "", "build/temp.linux-x86_64-cpython-311/a.o": "", "env/pyvenv.cfg": "", "src/a.h": ""})
+    (root / "include").symlink_to(root / "src")
+    copy = sources.copy(root, tmp_path / "copy")
+    assert sorted(path.name for path in copy.iterdir()) == ["include", "setup.py", "src"]
+    assert (copy / "include").resolve() == copy / "src"

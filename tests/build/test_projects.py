@@ -1,0 +1,128 @@
+"""What real setup.py files do, and how a build ends when it cannot succeed."""
+
+import shutil
+
+import pytest
+
+MODULE = """
+#include <Python.h>
+static PyObject* call(PyObject*, PyObject* which) {
+  int* value;
+  cudaMallocManaged(&value, sizeof(int));
+  PyObject_IsTrue(which) ? refused<<<1, 1>>>(value) : answer<<<1, 1>>>(value);
+  const cudaError_t error = cudaGetLastError();
+  cudaDeviceSynchronize();
+  return error ? PyErr_Format(PyExc_RuntimeError, "%s", cudaGetErrorName(error)) : PyLong_FromLong(*value);
+}
+static PyMethodDef methods[] = {{"call", call, METH_O}, {}};
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, "tiny", nullptr, -1, methods};
+PyMODINIT_FUNC PyInit_tiny() { return PyModule_Create(&module); }
+"""
+
+KERNELS = """#include "answer.h"
+__global__ void answer(int* value) { *value = ANSWER; }
+__global__ void refused(int* value) { asm volatile("wgmma.fence.sync.aligned;"); }
+"""
+
+WARY_SETUP = """
+import os, subprocess, urllib.error, urllib.request
+import torch
+from setuptools import setup
+from torch.utils.cpp_extension import CUDA_HOME, BuildExtension, CUDAExtension
+
+assert torch.cuda.is_available() and torch.cuda.get_device_capability() >= (7, 5) and os.environ["CUDA_HOME"]
+assert f"release {torch.version.cuda}," in subprocess.check_output([CUDA_HOME + "/bin/nvcc", "-V"], text=True)
+try:
+    urllib.request.urlretrieve("file://" + os.path.abspath("prebuilt.whl"))
+    raise SystemExit("took the prebuilt wheel")
+except urllib.error.HTTPError:
+    pass
+flags = ["--threads", "4", "-gencode", "arch=compute_75,code=sm_75", "-gencode", "arch=compute_120,code=sm_120"]
+extension = CUDAExtension("tiny", ["tiny.cu", "other.cpp"], include_dirs=["inc"], extra_compile_args={"nvcc": flags})
+serial = BuildExtension.with_options(use_ninja=False)
+setup(name="tiny", version="1", ext_modules=[extension], cmdclass={"build_ext": serial})
+"""
+
+USE = """
+import tiny
+print(tiny.call(False))
+tiny.call(True)
+"""
+
+
+def test_a_refused_kernel_stops_the_build_unless_allowed_and_only_changes_are_rebuilt(xpuify, tiny, unpacked, tmp_path):
+    files = {"inc/answer.h": "#define ANSWER 41\n", "other.cpp": "int other;\n", "prebuilt.whl": ""}
+    root = tiny(KERNELS + MODULE, WARY_SETUP, **files)
+    refused = xpuify("build", root, "-o", tmp_path / "dist")
+    assert refused.returncode == 1
+    assert "tiny.cu:3" in refused.stderr and "wgmma" in refused.stderr and "--allow-missing" in refused.stderr
+    assert "Traceback" not in refused.stderr and not (tmp_path / "dist").exists()
+
+    allowed = xpuify("build", root, "-o", tmp_path / "dist", "--allow-missing")
+    assert allowed.returncode == 0 and "wgmma" in allowed.stderr, allowed.stderr
+    (root / "inc/answer.h").write_text("#define ANSWER 42\n")
+    again = xpuify("build", root, "-o", tmp_path / "dist", "--allow-missing")
+    assert "compiled  tiny.cu" in again.stderr and "unchanged other.cpp" in again.stderr
+
+    done = xpuify("run", "--device", "rehearsal", "-", input=USE, env=unpacked(again))
+    assert done.stdout == "42\n", done.stderr
+    assert "RuntimeError" in done.stderr and "wgmma" in done.stderr
+
+
+# These import no torch, to save its seconds.
+QUIETLY_FOR_THE_CPU = """
+from setuptools import Extension, setup
+setup(name="tiny", version="1", ext_modules=[Extension("tiny", ["cpu.cpp"])])
+"""
+
+CARRIES_ON = """
+import os, subprocess
+from setuptools import setup
+subprocess.run([os.environ["CUDA_HOME"] + "/bin/nvcc", "-c", "tiny.cu", "-o", "tiny.o"])
+setup(name="tiny", version="1", py_modules=[])
+"""
+
+BY_HAND = """
+import os, subprocess
+from setuptools import Extension, setup
+subprocess.run([os.environ["CUDA_HOME"] + "/bin/nvcc", "-Xcompiler=-fPIC", "-c", "tiny.cu", "-o", "tiny.o"], check=True)
+extension = Extension("tiny", ["cpu.cpp"], extra_objects=["tiny.o"], libraries=["cudart", "cudnn"])
+setup(name="tiny", version="1", ext_modules=[extension])
+"""
+
+CALLS_CUDNN = 'extern "C" int cudnnCreate(void*); __global__ void k() {} int f() { return cudnnCreate(nullptr); }'
+
+
+@pytest.mark.parametrize(
+    ("setup", "source", "reason"),
+    [
+        (QUIETLY_FOR_THE_CPU, "", "compiled no CUDA"),
+        (CARRIES_ON, "#include <cudnn.h>", "needs cuDNN"),
+        (BY_HAND, CALLS_CUDNN, "cudnnCreate: "),
+        ("raise SystemExit('no luck')", "", "no luck"),
+    ],
+    ids=["cpu-only", "carries-on", "links-cudnn", "setup-fails"],
+)
+def test_what_would_not_run_on_the_gpu_is_no_success(xpuify, tiny, tmp_path, setup, source, reason):
+    root = tiny(source, setup, **{"cpu.cpp": "int nothing;\n"})
+    sdist = shutil.make_archive(tmp_path / "tiny-1", "gztar", root.parent, root.name)
+    done = xpuify("build", sdist, "-o", tmp_path / "dist")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert reason in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("target", "reason"),
+    [
+        ("missing", "there is no missing"),
+        ("tiny>=1", "NAME==VERSION"),
+        ("empty", "has no setup.py or pyproject.toml"),
+        ("built.whl", "already built"),
+        ("cut.tar.gz", "cut.tar.gz"),
+        ("invalid", "not valid TOML"),
+    ],
+)
+def test_a_bad_target_is_named(xpuify, project, target, reason):
+    root = project({"empty/README": "", "built.whl": "", "cut.tar.gz": b"\x1f\x8b", "invalid/pyproject.toml": "[x"})
+    done = xpuify("build", target, cwd=root)
+    assert done.returncode == 2 and reason in done.stderr and "Traceback" not in done.stderr

@@ -1,0 +1,63 @@
+import os
+import subprocess
+from pathlib import Path
+
+from xpuify.translate import cublas, runtime
+from xpuify.translate.extension import bridge, headers, toolkit
+from xpuify.translate.extension.installed import installed_torch
+from xpuify.translate.image import Image
+
+DATA = Path(__file__).with_name("data")
+
+KERNEL = """
+__global__ void kernel(const int* from, int* to) { *to = *from; }
+void copy(const int* from, int* to, cudaStream_t stream) { kernel<<<1, 1, 0, stream>>>(from, to); }
+"""
+
+
+def test_load_and_load_inline_serve_dispatch_guards_atomics_random_numbers_and_cublas(xpuify, tmp_path):
+    environment = os.environ | {"TORCH_EXTENSIONS_DIR": str(tmp_path)}
+    done = xpuify("run", "--device", "rehearsal", "--strict", DATA / "use_operators.py", env=environment)
+    assert done.stdout == "all right\n", done.stderr
+
+
+def test_kernels_keep_the_order_of_torchs_queues(xpuify, tmp_path):
+    torch, sycl = installed_torch(), runtime.sycl()
+    (tmp_path / "copy.cu").write_text(KERNEL)
+    assert xpuify("cc", "-c", "copy.cu", cwd=tmp_path).returncode == 0
+    compile_ = ["g++", "-std=c++20", "-w", "-c", f"-I{headers.INCLUDE}", f"-I{runtime.HEADERS}", *sycl.compile_flags]
+    as_cuda = [f"-I{folder}" for folder in toolkit.include_folders()]
+    for flags, source in ((as_cuda, "ordering.cpp"), ([f"-I{bridge.SOURCE.parent}"], "xpu_backend.cpp")):
+        subprocess.run([*compile_, *flags, f"-I{torch.include}", DATA / source], cwd=tmp_path, check=True)
+    link = ["g++", "ordering.o", "xpu_backend.o", "copy.o", *runtime.link_flags()]
+    subprocess.run([*link, f"-L{torch.lib}", "-lc10", f"-Wl,-rpath,{torch.lib}"], cwd=tmp_path, check=True)
+
+    libraries = sycl.prefix / "lib"
+    opencl = {"OCL_ICD_FILENAMES": str(libraries / "libintelocl.so"), "LD_LIBRARY_PATH": str(libraries)}
+    done = subprocess.run(tmp_path / "a.out", env=os.environ | opencl, capture_output=True, text=True, timeout=300)
+    assert done.stdout.splitlines() == [
+        "without the dependency: 0",
+        "with it: 42",
+        "a pointer of the host's: cudaErrorInvalidDevicePointer",
+    ], done.stderr
+
+
+def test_cublas_agrees_with_plain_loops(tmp_path):
+    program = tmp_path / "blas"
+    command = ["g++", "-I", runtime.HEADERS, DATA / "blas.cpp", "-o", program]
+    subprocess.run([*command, *cublas.link_flags(), *runtime.link_flags()], check=True)
+    done = subprocess.run(program, env=os.environ | {"XPUIFY_DEVICE": "rehearsal"}, capture_output=True, text=True)
+    results = dict(line.split() for line in done.stdout.splitlines())
+    assert results.pop("short-stride") == "CUBLAS_STATUS_INVALID_VALUE" and "lda" in done.stderr
+    assert results == dict.fromkeys(results, "ok") and len(results) == 19
+
+
+def test_single_pass_algorithms_take_their_blocks_in_turn(xpuify, tmp_path):
+    done = xpuify("cc", DATA / "algorithms.cu", "-run", cwd=tmp_path, env=os.environ | {"XPUIFY_DEVICE": "rehearsal"})
+    assert done.stdout.splitlines() == [
+        "scan: 0 wrong",
+        "scan: 0 wrong",
+        "select: 42857 kept, 0 wrong",
+        "reduce by key: 14286 runs, 14285 whole",
+    ], done.stderr
+    assert "__xpuify_status" in Image.read((tmp_path / "a.out").read_bytes()).code(), "tickets.h predates this CUB"
