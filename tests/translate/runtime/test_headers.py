@@ -17,14 +17,18 @@ def test_every_declared_call_is_defined():
 @pytest.mark.parametrize(
     ("suffix", "call", "route"),
     [
-        (".cu", 'cuModuleLoad(0, "kernel.cubin")', "compile the kernel's source with xpuify cc"),
+        (
+            ".cu",
+            'try { cuModuleLoad(0, "kernel.cubin"); } catch (...) {}',
+            "compile the kernel's source with xpuify cc",
+        ),
         (".cpp", "cuMemAlloc(0, 4)", "call cudaMalloc"),
         (".c", "cudaIpcCloseMemHandle(0)", "use threads"),
     ],
 )
 def test_a_call_with_no_counterpart_stops_the_build_at_its_line(xpuify, tmp_path, suffix, call, route):
     source = tmp_path / f"user{suffix}"
-    source.write_text(f"#include <cuda.h>\nint main() {{\n  return {call};\n}}\n")
+    source.write_text(f"#include <cuda.h>\nint main() {{\n  {call};\n}}\n")
     done = xpuify("cc", source, "-o", tmp_path / "program")
     assert done.returncode == 1
     assert f"user{suffix}:3" in done.stderr

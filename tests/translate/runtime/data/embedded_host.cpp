@@ -6,7 +6,7 @@
 #include <sycl/sycl.hpp>
 #include <thread>
 
-cudaError_t launch_add(int* value, int amount, cudaStream_t stream);
+extern "C" cudaError_t launch_add(int* value, int amount, cudaStream_t stream);
 
 int current_device = 0;
 sycl::queue* current_queue;

@@ -6,7 +6,7 @@ __global__ void add(int* value, int amount) {
   *value += amount;
 }
 
-cudaError_t launch_add(int* value, int amount, cudaStream_t stream) {
+extern "C" cudaError_t launch_add(int* value, int amount, cudaStream_t stream) {
   add<<<1, 1, 0, stream>>>(value, amount);
   return cudaGetLastError();
 }

@@ -30,4 +30,7 @@ using Mipmap = std::vector<std::shared_ptr<Array>>;
 using Arrays = Handles<Array>;
 using Mipmaps = Handles<Mipmap>;
 
+// textures.cpp. Frees the device's arrays too.
+void reset_textures(const Device& device);
+
 }  // namespace xpuify::runtime

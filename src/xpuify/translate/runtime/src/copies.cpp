@@ -84,10 +84,12 @@ void Fill::operator()(Stream& stream) const {
     if (value_size == 1) return oneapi::memset(stream.queue, start, value & 0xff, size);
 
     // On a GPU, SYCL's fill is a kernel that only its own compiler can build. So write one value, and keep doubling it.
-    for (unsigned byte = 0; byte < value_size; ++byte)
+    for (unsigned byte = 0; byte < value_size; ++byte) {
       oneapi::memset(stream.queue, start + byte, value >> 8 * byte & 0xff, 1);
-    for (size_t done = value_size; done < size; done *= 2)
+    }
+    for (size_t done = value_size; done < size; done *= 2) {
       oneapi::memcpy(stream.queue, start + done, start, std::min(done, size - done));
+    }
   });
 }
 

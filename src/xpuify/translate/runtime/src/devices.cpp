@@ -1,11 +1,12 @@
 // The list of devices, each thread's current one, and their settings.
 #include "devices.h"
 
-#include <unistd.h>
+#include <pthread.h>
 
 #include <cstdlib>
 #include <optional>
 
+#include "arrays.h"
 #include "memory.h"
 #include "specialiser.h"
 #include "streams.h"
@@ -16,19 +17,18 @@ namespace {
 struct Machine {
   std::vector<Device*> devices;
   std::optional<xpuifyHost> host;
-  pid_t process = 0;  // That found the devices.
+  bool searched = false;
 };
 
 thread_local int chosen_device = 0;
 
 // SYCL must not be torn down under a running kernel, and what kernels printed must not be lost.
 void finish_at_exit() {
-  if (getpid() != global<Machine>().process) return;
   query([] {
     finish_specialising();
     for (Device* device : devices()) drain(*device);
   });
-  begin_unloading();
+  close_api(cudaErrorCudartUnloading);
 }
 
 void find_devices(Machine& machine) {
@@ -45,14 +45,16 @@ void find_devices(Machine& machine) {
     if (host() && !found.empty()) found.assign(host()->deviceCount(), sycl::device(found.front()));
     for (const sycl::device& hardware : found) add(hardware, sycl::queue(hardware).get_context());
   }
-  machine.process = getpid();
+  machine.searched = true;
+  if (machine.devices.empty()) return;
   // Handlers run in reverse order, so this one runs before those that SYCL has just registered.
-  if (!machine.devices.empty()) std::atexit(finish_at_exit);
+  std::atexit(finish_at_exit);
+  pthread_atfork(nullptr, nullptr, [] { close_api(cudaErrorInitializationError); });
 }
 
 const std::vector<Device*>& devices_if_any() {
   Machine& machine = global<Machine>();
-  if (!machine.process) find_devices(machine);
+  if (!machine.searched) find_devices(machine);
   return machine.devices;
 }
 
@@ -123,7 +125,7 @@ cudaError_t xpuifyEmbed(const xpuifyHost* given) {
   return query([&] {
     require(given && given->deviceCount && given->currentDevice && given->setDevice);
     if (host()) return;
-    if (global<Machine>().process) fail(cudaErrorSetOnActiveProcess, "xpuifyEmbed must come before any CUDA call");
+    if (global<Machine>().searched) fail(cudaErrorSetOnActiveProcess, "xpuifyEmbed must come before any CUDA call");
     global<Machine>().host = *given;
   });
 }
@@ -159,6 +161,7 @@ cudaError_t cudaDeviceReset() {
   return query([] {
     Device& device = current_device();
     reset_streams(device);
+    reset_textures(device);
     reset_pools(device);
     reset_memory(device);
     device.state = {};

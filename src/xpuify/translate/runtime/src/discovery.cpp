@@ -66,9 +66,7 @@ std::vector<sycl::device> find_gpus() {
 
   // As in PyTorch, a card hides the processor's own graphics.
   const auto integrated = [](const sycl::device& gpu) { return describe(gpu).integrated; };
-  if (!std::all_of(found.begin(), found.end(), integrated)) {
-    found.erase(std::remove_if(found.begin(), found.end(), integrated), found.end());
-  }
+  if (!std::all_of(found.begin(), found.end(), integrated)) erase_where(found, integrated);
   return found;
 }
 

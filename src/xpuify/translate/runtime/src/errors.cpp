@@ -11,7 +11,7 @@ namespace {
 
 std::mutex runtime_lock;
 std::atomic<cudaError_t> sticky{cudaSuccess};
-std::atomic<bool> exiting{false};
+std::atomic<cudaError_t> closed{cudaSuccess};
 thread_local cudaError_t last_error = cudaSuccess;
 
 struct Told {
@@ -32,8 +32,8 @@ void tell(const std::string& message) {
 void set_sticky_error(cudaError_t code) { sticky = code; }
 cudaError_t sticky_error() { return sticky; }
 
-void begin_unloading() { exiting = true; }
-bool unloading() { return exiting; }
+void close_api(cudaError_t code) { closed = code; }
+cudaError_t api_closed() { return closed; }
 
 Locked::Locked() { runtime_lock.lock(); }
 Locked::~Locked() { runtime_lock.unlock(); }
@@ -41,9 +41,9 @@ Unlocked::Unlocked() { runtime_lock.unlock(); }
 Unlocked::~Unlocked() { runtime_lock.lock(); }
 
 cudaError_t run_call(void (*call)(void*), void* body, bool stopped_by_sticky_error) {
+  if (closed) return last_error = closed;
   try {
     const Locked locked;
-    require(!exiting, cudaErrorCudartUnloading);
     if (stopped_by_sticky_error && sticky) return last_error = sticky;
     call(body);
     return cudaSuccess;

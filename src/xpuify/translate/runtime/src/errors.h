@@ -34,9 +34,9 @@ void tell(const std::string& message);
 void set_sticky_error(cudaError_t code);
 cudaError_t sticky_error();
 
-// From now on the process is exiting, and SYCL may be gone.
-void begin_unloading();
-bool unloading();
+// SYCL cannot be used once the process is exiting, nor in a forked child. Every call then fails with `code`.
+void close_api(cudaError_t code);
+cudaError_t api_closed();
 
 // Holds the runtime's lock.
 struct Locked {
@@ -86,6 +86,10 @@ template <class T, cudaError_t invalid = cudaErrorInvalidResourceHandle> struct 
 
   void remove(const void* handle) { require(live.erase(handle), invalid); }
 };
+
+template <class Container, class Test> void erase_where(Container& container, Test test) {
+  for (auto item = container.begin(); item != container.end();) item = test(*item) ? container.erase(item) : ++item;
+}
 
 inline size_t round_up(size_t size, size_t multiple) {
   require(size <= SIZE_MAX - multiple, cudaErrorMemoryAllocation);

@@ -53,8 +53,9 @@ const Lowered& Kernel::description() {
 }
 
 size_t Kernel::dynamic_shared_limit(const Device& device) {
-  if (const auto chosen = chosen_shared_limit.find(device.index); chosen != chosen_shared_limit.end())
+  if (const auto chosen = chosen_shared_limit.find(device.index); chosen != chosen_shared_limit.end()) {
     return chosen->second;
+  }
   return device.properties.sharedMemPerBlock -
          std::min(device.properties.sharedMemPerBlock, description().static_shared);
 }
@@ -80,13 +81,10 @@ XPUIFY_API void __cudaRegisterFunction(Module* module, const void* stub, const c
 XPUIFY_API void __cudaRegisterFatBinaryEnd(Module*) {}
 
 XPUIFY_API void __cudaUnregisterFatBinary(Module* module) {
-  if (unloading()) return;
+  if (api_closed()) return;
   const Locked locked;
   finish_specialising();
-  auto& kernels = global<Kernels>().live;
-  for (auto entry = kernels.begin(); entry != kernels.end();) {
-    entry = entry->second->module.get() == module ? kernels.erase(entry) : std::next(entry);
-  }
+  erase_where(global<Kernels>().live, [&](const auto& entry) { return entry.second->module.get() == module; });
   forget_variables(*module);
   global<Modules>().live.erase(module);
 }

@@ -33,8 +33,9 @@ std::optional<Lowered> parse_lowered(std::string_view file) {
   if (file.size() < header_size || file.substr(0, 8) != "XPUIFYK1") return std::nullopt;
   const std::string_view body = file.substr(header_size);
   const size_t metadata_size = read_at<uint32_t>(file.data(), 12), spirv_size = read_at<uint32_t>(file.data(), 16);
-  if (metadata_size + spirv_size != body.size() || read_at<uint32_t>(file.data(), 8) != crc32(body))
+  if (metadata_size + spirv_size != body.size() || read_at<uint32_t>(file.data(), 8) != crc32(body)) {
     return std::nullopt;
+  }
 
   Lowered lowered;
   lowered.spirv = body.substr(metadata_size);

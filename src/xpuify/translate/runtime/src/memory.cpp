@@ -29,7 +29,7 @@ void* allocate_for_program(size_t size, cudaMemoryType type, unsigned flags = 0)
 
 // Frees what the program allocated, once no work can be using it.
 cudaError_t free_for_program(void* pointer, bool pinned) {
-  if (unloading()) return cudaSuccess;  // A static object's destructor; the memory goes with the process.
+  if (api_closed()) return cudaSuccess;  // A static object's destructor; the memory goes with the process.
   return api([&] {
     current_device();
     if (!pointer) return;
@@ -127,12 +127,11 @@ cudaPointerAttributes attributes_of(const void* pointer) {
 }
 
 void reset_memory(Device& device) {
-  AllocationTable& table = global<AllocationTable>();
-  for (auto entry = table.begin(); entry != table.end();) {
-    const Allocation& allocation = *entry->second;
+  erase_where(global<AllocationTable>(), [&](const auto& entry) {
+    const Allocation& allocation = *entry.second;
     const bool managed_variable = allocation.origin == Origin::runtime && allocation.type == cudaMemoryTypeManaged;
-    entry = &allocation.device == &device && !managed_variable ? table.erase(entry) : std::next(entry);
-  }
+    return &allocation.device == &device && !managed_variable;
+  });
 }
 
 }  // namespace xpuify::runtime

@@ -17,8 +17,9 @@ sycl::kernel load_kernel(const Device& device, const Lowered& lowered) {
   if (const auto entry = read_file(path); entry && entry->size() > sizeof(uint32_t)) {
     const std::string_view binary = std::string_view(*entry).substr(sizeof(uint32_t));
     try {
-      if (read_at<uint32_t>(entry->data()) == crc32(binary))
+      if (read_at<uint32_t>(entry->data()) == crc32(binary)) {
         return load(device, {binary, true, options, lowered.entry}).kernel;
+      }
     } catch (const Failure&) {
       // The driver changed and kept its version, so build afresh.
     }

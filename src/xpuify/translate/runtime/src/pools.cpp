@@ -124,8 +124,7 @@ void trim_pools(Device& device, bool wholly) {
     }
     trim(*pool, wholly || pool->destroyed ? 0 : pool->release_threshold);
   }
-  const auto gone = [](const auto& pool) { return pool->destroyed && pool->reserved == 0; };
-  pools.erase(std::remove_if(pools.begin(), pools.end(), gone), pools.end());
+  erase_where(pools, [](const auto& pool) { return pool->destroyed && pool->reserved == 0; });
 }
 
 void reset_pools(Device& device) {

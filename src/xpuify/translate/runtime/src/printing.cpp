@@ -56,7 +56,10 @@ std::string convert(std::string_view written, char letter, RecordReader& argumen
   if (letter == 'c') return formatted(conversion + letter, arguments.number<int>());
   if (letter == 'p') return formatted(conversion + letter, arguments.number<void*>());
   if (std::strchr("aAeEfFgG", letter)) return formatted(conversion + letter, arguments.number<double>());
-  if (!std::strchr("diouxX", letter)) return arguments.number<int>(), "%" + std::string(written) + letter;
+  if (!std::strchr("diouxX", letter)) {
+    arguments.number<int>();  // An unknown conversion has an argument too, and is printed as it stands.
+    return "%" + std::string(written) + letter;
+  }
   if (wide) return formatted(conversion + "ll" + letter, arguments.number<long long>());
   return formatted(conversion + narrowing + letter, arguments.number<int>());
 }

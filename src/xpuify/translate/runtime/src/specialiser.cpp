@@ -31,7 +31,6 @@ Facts::Facts(const Lowered& base, const Launch& launch) : grid_(launch.grid) {
     if (argument.kind == Argument::Kind::pointer) pointers_.push_back(&argument);
     if (argument.foldable) values_.push_back({&argument, {argument.in(launch.parameters), argument.size}});
   }
-  keep_those_of(launch);
 }
 
 bool Facts::Value::holds_for(const Launch& launch) const {
@@ -66,8 +65,7 @@ bool Facts::hold_for(const Launch& launch) const {
 
 void Facts::keep_those_of(const Launch& launch) {
   if (grid_ && !same(*grid_, launch.grid)) grid_.reset();
-  const auto fails = [&](const Value& value) { return !value.holds_for(launch); };
-  values_.erase(std::remove_if(values_.begin(), values_.end(), fails), values_.end());
+  erase_where(values_, [&](const Value& value) { return !value.holds_for(launch); });
   aligned_ = aligned_ && all_aligned(launch);
   distinct_ = distinct_ && all_distinct(launch);
 }
@@ -94,7 +92,8 @@ Variant& Specialiser::choose(const Image& image, const Device& device, const Lau
 }
 
 void Specialiser::observe(const Image& image, const Device& device, const Launch& launch) {
-  common_ ? common_->keep_those_of(launch) : void(common_.emplace(base(), launch));
+  if (!common_) common_.emplace(base(), launch);
+  common_->keep_those_of(launch);
   threads_ += double(launch.grid.x) * launch.grid.y * launch.grid.z * launch.block_size();
   if (++launches_ < fewest_launches) return;
   static const bool at_once = policy() == Policy::at_once;
@@ -112,7 +111,7 @@ void Specialiser::observe(const Image& image, const Device& device, const Launch
   });
   if (now) return;
   Builds& builds = global<Builds>();
-  builds.erase(std::remove_if(builds.begin(), builds.end(), is_ready<Build>), builds.end());
+  erase_where(builds, is_ready<Build>);
   builds.push_back(building_);
 }
 

@@ -10,6 +10,7 @@ namespace xpuify::runtime {
 // What the compiler may assume of a launch, beyond its block's shape.
 class Facts {
  public:
+  // The most that could be said of launches like this one. `keep_those_of` then weeds that.
   Facts(const Lowered& base, const Launch& launch);
 
   bool hold_for(const Launch& launch) const;

@@ -20,7 +20,8 @@ class Status {
 
  private:
   struct Header {
-    uint32_t error, used, capacity, padding;
+    uint32_t error, used, capacity;
+    uint32_t ticket;  // Kernels that number their blocks count here, and leave it at zero.
   };
 
   std::shared_ptr<Allocation> buffer_, mirror_;

@@ -192,17 +192,14 @@ void settle(Device& device) {
   for (const auto& stream : streams) {
     if (stream->status.unread() && stream->idle()) stream->status.read(device);
   }
-  const auto gone = [](const auto& stream) { return stream->destroyed && !stream->status.unread() && stream->idle(); };
-  streams.erase(std::remove_if(streams.begin(), streams.end(), gone), streams.end());
+  erase_where(streams,
+              [](const auto& stream) { return stream->destroyed && !stream->status.unread() && stream->idle(); });
   trim_pools(device);
 }
 
 void reset_streams(Device& device) {
   drain(device);
-  auto& by_handle = global<Streams>().by_handle;
-  for (auto entry = by_handle.begin(); entry != by_handle.end();) {
-    entry = &entry->second->device == &device ? by_handle.erase(entry) : std::next(entry);
-  }
+  erase_where(global<Streams>().by_handle, [&](const auto& entry) { return &entry.second->device == &device; });
   streams_on(device).clear();
 }
 

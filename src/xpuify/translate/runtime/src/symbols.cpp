@@ -40,10 +40,7 @@ Copy copy_from_symbol(void* to, const void* symbol, size_t size, size_t offset, 
 }  // namespace
 
 void forget_variables(const Module& module) {
-  Symbols& symbols = global<Symbols>();
-  for (auto entry = symbols.begin(); entry != symbols.end();) {
-    entry = entry->second.module == &module ? symbols.erase(entry) : std::next(entry);
-  }
+  erase_where(global<Symbols>(), [&](const auto& entry) { return entry.second.module == &module; });
 }
 
 }  // namespace xpuify::runtime

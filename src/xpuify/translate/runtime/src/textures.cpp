@@ -24,13 +24,13 @@ xpuifyTexture record_of(const Format& format, Pitched box, cudaExtent size) {
 xpuifyTexture record_of(const Array& array) { return record_of(array.format, array.box(), array.size); }
 
 std::vector<xpuifyTexture> records_of(const cudaResourceDesc& resource) {
-  const auto& [array, mipmap, linear, pitched] =
-      std::tie(resource.res.array, resource.res.mipmap, resource.res.linear, resource.res.pitch2D);
+  const auto& linear = resource.res.linear;
+  const auto& pitched = resource.res.pitch2D;
   std::vector<xpuifyTexture> records;
   if (resource.resType == cudaResourceTypeArray) {
-    records.push_back(record_of(*global<Arrays>().find(array.array)));
+    records.push_back(record_of(*global<Arrays>().find(resource.res.array.array)));
   } else if (resource.resType == cudaResourceTypeMipmappedArray) {
-    for (const auto& level : *global<Mipmaps>().find(mipmap.mipmap)) records.push_back(record_of(*level));
+    for (const auto& level : *global<Mipmaps>().find(resource.res.mipmap.mipmap)) records.push_back(record_of(*level));
   } else if (resource.resType == cudaResourceTypeLinear) {
     const Format format(linear.desc);
     const size_t width = linear.sizeInBytes / format.texel_size();
@@ -81,6 +81,14 @@ const Texture& find_texture(unsigned long long object) {
 }
 
 }  // namespace
+
+void reset_textures(const Device& device) {
+  erase_where(global<Textures>().live, [&](const auto& entry) { return &entry.second->records->device == &device; });
+  erase_where(global<Arrays>().live, [&](const auto& entry) { return &entry.second->memory->device == &device; });
+  erase_where(global<Mipmaps>().live,
+              [&](const auto& entry) { return &entry.second->front()->memory->device == &device; });
+}
+
 }  // namespace xpuify::runtime
 
 cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaResourceDesc* resource,

@@ -50,8 +50,8 @@ void Variant::enqueue(Image& image, Stream& stream, const Launch& launch) {
   }
 
   // These may submit work of their own, which cannot be done from inside a submission.
-  if (std::exchange(fixed_since_reset_, device.resets) != device.resets)
-    fixed_pointers_.assign(fixed_pointers_.size(), nullptr);
+  if (fixed_since_reset_ != device.resets) fixed_pointers_.assign(fixed_pointers_.size(), nullptr);
+  fixed_since_reset_ = device.resets;
   void* status = nullptr;
   for (size_t i = 0; i < lowered.arguments.size(); ++i) {
     const Argument& argument = lowered.arguments[i];

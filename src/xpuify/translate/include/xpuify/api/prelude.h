@@ -18,7 +18,8 @@
 #endif
 
 // A call that survives into the object file stops the build, with the caller's file and line.
-#define XPUIFY_REFUSED(reason) XPUIFY_API __attribute__((error(reason)))
+// clang overlooks a call that may throw.
+#define XPUIFY_REFUSED(reason) XPUIFY_API __attribute__((error(reason), nothrow))
 
 // The tags are CUDA's, because projects declare these handles themselves to keep CUDA out of their headers.
 typedef struct CUstream_st* cudaStream_t;
