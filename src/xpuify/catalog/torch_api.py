@@ -7,6 +7,7 @@ from functools import cache
 from xpuify.catalog import load
 
 MINIMUM_TORCH = "2.9"
+XPU_INDEX = "https://download.pytorch.org/whl/xpu"
 
 # These submodules only repeat names that `torch.cuda` itself exports.
 _SUBMODULE = re.compile(r"(?<=^torch\.cuda)\.(memory|random|streams|graphs)(?=\.)")

@@ -1,0 +1,62 @@
+"""Install a CUDA project's dependencies into this environment, each by its route. torch is never replaced.
+
+examples:
+  xpuify install --dry-run
+  xpuify install requirements/train.txt
+"""
+
+import argparse
+import sys
+import textwrap
+from pathlib import Path
+
+from xpuify.assess import assess
+from xpuify.errors import InputError
+from xpuify.install import declared
+from xpuify.install.apply import apply
+from xpuify.install.plan import Action, Plan, Planner
+from xpuify.report.text import printable
+from xpuify.scan.secrets import masked
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "path", metavar="PATH", nargs="?", type=Path, default=Path(), help="a folder or requirements file"
+    )
+    parser.add_argument("--dry-run", action="store_true", help="show the plan, and stop")
+
+
+def main(options: argparse.Namespace) -> int:
+    path = options.path.resolve()
+    if not path.exists():
+        raise InputError(f"there is no {options.path}; name a project's folder or its requirements file")
+    folder = path if path.is_dir() else path.parent
+    lines = declared.requirements(path)
+    blockers = assess(str(folder)).blockers if path.is_dir() else []
+
+    done: set[str] = set()
+    while True:
+        plan = Planner(folder, blockers).plan(lines)
+        plan.items = [item for item in plan.items if item.name not in done]
+        done |= {item.name for item in plan.items}
+        _show(plan)
+        further = [] if options.dry_run else apply(plan, folder, lambda message: print(message, file=sys.stderr))
+        if not further:
+            break
+        lines += further
+    if any(blocker.name == "cuda-extension" for blocker in blockers):
+        print("The project has kernels of its own: next, run `xpuify build --install` on it.")
+    return 0
+
+
+def _show(plan: Plan) -> None:
+    for action in Action:
+        if items := plan.of(action):
+            print(f"{action.capitalize()}:")
+            plain = ", ".join(masked(item.target or item.name) for item in items if not item.reason)
+            for line in textwrap.wrap(printable(plain), 110, break_on_hyphens=False):
+                print(f"  {line}")
+            for item in (each for each in items if each.reason):
+                origin = f" (for {', '.join(item.wanted_by)})" if item.wanted_by else ""
+                print(printable(masked(f"  {item.name}{origin}: {item.reason}")))
+    sys.stdout.flush()

@@ -1,0 +1,1 @@
+"""Getting a CUDA project's dependencies into this environment, each by its route."""

@@ -1,0 +1,61 @@
+"""Level Zero: the loader, Intel's driver behind it, and the variable that chooses cards."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from xpuify.catalog.drivers import faults
+from xpuify.machine.cards import Card
+from xpuify.machine.check import Check, Status
+
+_LIBRARY_FOLDERS = ("usr/lib/x86_64-linux-gnu", "usr/lib64", "usr/lib", "usr/local/lib", "usr/local/lib64")
+_PARTS = {
+    "Level Zero loader": ("libze_loader.so.1", "libze1"),
+    "Level Zero driver": ("libze_intel_gpu.so.1", "libze-intel-gpu1"),
+}
+_INSTALLED_DRIVER = re.compile(
+    r"^Package: libze-intel-gpu1\nStatus: install ok installed\n(?:.+\n)*?Version: (\d+\.\d+)", re.MULTILINE
+)
+
+
+def check(root: Path, cards: list[Card]) -> Iterator[Check]:
+    extra = [folder.lstrip("/") for folder in os.environ.get("LD_LIBRARY_PATH", "").split(":") if folder]
+    for name, (library, package) in _PARTS.items():
+        places = (Path(folder, library) for folder in (*extra, *_LIBRARY_FOLDERS))
+        if found := next((place for place in places if (root / place).exists()), None):
+            yield Check(name, Status.PASS, f"/{found}")
+        else:
+            fix = f"Install it; on Debian and Ubuntu, `sudo apt install {package}`."
+            yield Check(name, Status.FAIL, f"{library} is missing.", fix)
+    yield from _check_version(root, cards)
+    yield from _check_mask(cards)
+
+
+def _check_version(root: Path, cards: list[Card]) -> Iterator[Check]:
+    packages = root / "var/lib/dpkg/status"
+    installed = _INSTALLED_DRIVER.search(packages.read_text(errors="replace")) if packages.exists() else None
+    if installed is None:
+        if cards:
+            yield Check("Driver version", Status.INFO, "It was not installed by dpkg, so its faults are not known.")
+        return
+    models = {card.model.key: card.model for card in cards if card.model}
+    known = [(model, fault) for key, model in models.items() for fault in faults(installed[1], key)]
+    for model, fault in known:
+        detail = f"With driver {installed[1]} on the {model.name}, {fault.effect} ({fault.source})."
+        yield Check("Driver version", Status.WARN, detail, f"Upgrade libze-intel-gpu1 to {fault.fixed_in} or later.")
+    if not known:
+        yield Check("Driver version", Status.PASS, installed[1])
+
+
+def _check_mask(cards: list[Card]) -> Iterator[Check]:
+    mask = os.environ.get("ZE_AFFINITY_MASK")
+    if not mask or not cards:
+        return
+    devices = sum(card.model.devices_per_card if card.model else 1 for card in cards)
+    indices = [re.fullmatch(r"(\d+)(\.\d+)?", part.strip()) for part in mask.split(",")]
+    if all(index and int(index[1]) < devices for index in indices):
+        yield Check("ZE_AFFINITY_MASK", Status.PASS, mask)
+    else:
+        detail = f"{mask!r} names a device that is not there, which can crash the loader."
+        yield Check("ZE_AFFINITY_MASK", Status.FAIL, detail, f"Unset it, or use indices from 0 to {devices - 1}.")

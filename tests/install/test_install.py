@@ -1,0 +1,95 @@
+"""Against a folder of small wheels that stands in for the index, in a new environment that borrows xpuify."""
+
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import xpuify
+from xpuify.errors import InputError
+from xpuify.install import declared
+
+WHEELS = {
+    ("trainer", "1.0"): ["torch==2.1.0", "tokens<2", "flash-attn>=2", "nvidia-cublas-cu12", "pycuda"],
+    ("tokens", "1.5"): [],
+    ("tokens", "2.0"): [],
+    ("torch", "2.1.0"): ["nvidia-cudnn-cu12"],
+    ("nvidia-cublas-cu12", "12.0"): ["only-for-cublas"],
+    ("only-for-cublas", "1.0"): [],
+}
+
+
+@pytest.fixture
+def environment(tmp_path):
+    index = tmp_path / "index"
+    index.mkdir()
+    for (name, version), needs in WHEELS.items():
+        module = name.replace("-", "_")
+        with zipfile.ZipFile(index / f"{module}-{version}-py3-none-any.whl", "w") as wheel:
+            requires = "".join(f"Requires-Dist: {each}\n" for each in needs)
+            info = f"{module}-{version}.dist-info"
+            wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{requires}")
+            wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+            wheel.writestr(f"{info}/RECORD", "")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
+    site = next((tmp_path / "env").glob("lib/*/site-packages"))
+    (site / "borrowed.pth").write_text(f"{Path(xpuify.__file__).parents[1]}\n{sysconfig.get_path('purelib')}\n")
+
+    def install(root, *options):
+        variables = {**os.environ, "UV_FIND_LINKS": str(index), "UV_NO_CACHE": "1"}
+        command = [tmp_path / "env/bin/python", "-m", "xpuify", "install", root, *options]
+        done = subprocess.run(command, env=variables, capture_output=True, text=True)
+        return done, sorted(path.name.removesuffix(".dist-info") for path in site.glob("*.dist-info"))
+
+    return install
+
+
+LISTED = "--no-index\n--extra-index-url https://download.pytorch.org/whl/cu121\ntrainer\ntokens\ntorch==2.1.0+cu121\n"
+
+
+def test_each_dependency_takes_its_route(project, environment):
+    done, installed = environment(project({"requirements.txt": LISTED}))
+    assert done.returncode == 0, done.stderr
+    assert installed == ["tokens-1.5", "trainer-1.0"]
+    sections = dict(re.findall(r"^(\w+):\n((?:  .*\n)+)", done.stdout, re.MULTILINE))
+    assert "torch (for trainer)" in sections["Keep"]
+    assert "nvidia-cublas-cu12 (for trainer)" in sections["Drop"]
+    assert "flash-attn (for trainer)" in sections["Substitute"]
+    assert "pycuda (for trainer)" in sections["Remains"]
+
+
+def test_a_dry_run_installs_nothing(project, environment):
+    done, installed = environment(project({"requirements.txt": LISTED}), "--dry-run")
+    assert ("trainer==1.0" in done.stdout, installed) == (True, [])
+
+
+def test_a_conflict_installs_nothing(project, environment):
+    done, installed = environment(project({"requirements.txt": "--no-index\ntrainer\ntokens>=2\n"}))
+    assert (done.returncode, installed) == (1, [])
+    assert "tokens" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "requirements.txt": "-r more/base.txt\r\n".encode("utf-16"),
+            "more/base.txt": "a>=1 \\\n --hash=sha256:0 # why",
+        },
+        {"pyproject.toml": "[project]\ndependencies = ['a>=1']"},
+        {"setup.cfg": "[options]\ninstall_requires =\n  a>=1\n"},
+        {"setup.py": "needs = ['a>=1']\nraise SystemExit\nsetup(install_requires=needs)"},
+    ],
+)
+def test_requirements_are_read_wherever_they_are_declared(project, files):
+    assert declared.requirements(project(files)) == ["a>=1"]
+
+
+def test_computed_requirements_are_not_guessed(project):
+    with pytest.raises(InputError, match="without running it"):
+        declared.requirements(project({"setup.py": "setup(install_requires=load())"}))
