@@ -1,0 +1,1 @@
+"""`xpuify cc`: nvcc's command line, and the steps from sources to a program."""

@@ -1,0 +1,67 @@
+"""Looking like a CUDA toolkit, for the build systems that ask one about itself."""
+
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from xpuify import __version__, cache
+from xpuify.translate import runtime, toolchain
+from xpuify.translate.driver.options import Options
+from xpuify.translate.frontend.settings import CUDA_VERSION
+
+_ARCHITECTURES = (75, 80, 86, 89, 90)
+_RELEASE = ".".join(map(str, CUDA_VERSION))
+# CMake and PyTorch match the first line and the release, word for word.
+_VERSION = f"""nvcc: NVIDIA (R) Cuda compiler driver interface, provided by xpuify {__version__} for Intel GPUs
+Cuda compilation tools, release {_RELEASE.rpartition(".")[0]}, V{_RELEASE}"""
+
+
+def home() -> Path:
+    """A folder with bin/nvcc, include and lib64."""
+    flags = runtime.link_flags()
+    headers = sorted(str(each) for folder in (toolchain.cccl_headers(), toolchain.INCLUDE) for each in folder.iterdir())
+    return cache.entry("toolkit", cache.key(sys.executable, *flags, *headers), lambda new: _lay_out(new, headers))
+
+
+def answer(options: Options) -> bool:
+    """Print what was asked about the toolkit, and say whether that was all."""
+    if options.has("version"):
+        print(_VERSION)
+    elif options.has("home"):
+        print(home())
+    elif options.has("list-gpu-arch", "list-gpu-code"):
+        print("\n".join(f"{'compute' if options.has('list-gpu-arch') else 'sm'}_{each}" for each in _ARCHITECTURES))
+    else:
+        _describe(options)
+        return False
+    return True
+
+
+def _lay_out(folder: Path, headers: list[str]) -> None:
+    for name in ("bin", "include", "lib64", "nvvm/libdevice"):
+        (folder / name).mkdir(parents=True)
+    (folder / "bin/nvcc").write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m xpuify cc "$@"\n')
+    (folder / "bin/nvcc").chmod(0o755)
+    for name, header in {Path(each).name: each for each in headers}.items():
+        (folder / "include" / name).symlink_to(header)
+    # Each library is a linker script that names the runtime, which finds SYCL by itself.
+    for name in ("libcudart.so", "libcudart_static.a", "libcuda.so"):
+        (folder / "lib64" / name).write_text(f'INPUT("{runtime.library()}")\n')
+    subprocess.run(["ar", "rc", folder / "lib64/libcudadevrt.a"], check=True)
+
+
+def _describe(options: Options) -> None:
+    """The lines of `nvcc -v` from which CMake learns the toolkit's folders, its architecture, and how to link."""
+    top, compiler = home(), toolchain.host_compiler(options.last("compiler-bindir") or None)
+    libraries = f'"-L{top}/lib64"'
+    lines = [
+        f"TOP={top}",
+        f"NVVMIR_LIBRARY_DIR={top}/nvvm/libdevice",
+        f"PATH={top}/bin",
+        f'INCLUDES="-I{top}/include"',
+        f"LIBRARIES= {libraries}",
+        f"clang -arch compute_{options.settings().architecture}",
+        f"{compiler} -o a.out {libraries} -lcudadevrt -lcudart_static",
+    ]
+    print("\n".join(f"#$ {line}" for line in lines), file=sys.stderr)

@@ -1,0 +1,108 @@
+"""How a CUDA file is to be compiled, and the clang command that does so."""
+
+import os
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from xpuify import cache
+from xpuify.translate import toolchain
+
+Side = Literal["device", "host"]
+CUDA_VERSION = (12, 8, 93)
+
+_CUDA = "-x cuda --target=x86_64-linux-gnu -nogpuinc -nogpulib --cuda-path=/nonexistent --cuda-feature=+ptx87"
+_CUDA += " --no-offload-new-driver -Qunused-arguments -Xclang -target-sdk-version=12.8"
+# nvcc accepts these, so programs are full of them.
+_TOLERATED = """c++11-narrowing register reserved-user-defined-literal unknown-warning-option unknown-cuda-version
+unknown-attributes ignored-attributes writable-strings vla-cxx-extension unused-result unused-value pass-failed
+deprecated-declarations format-security cuda-compat missing-template-arg-list-after-template-kw return-mismatch
+nan-infinity-disabled invalid-specialization implicit-const-int-float-conversion"""
+# Programs pun types freely, and nvcc lets them. Optimising waits until a kernel is launched.
+_DEVICE = (
+    "--cuda-device-only -O2 -Xclang -disable-llvm-passes -fno-strict-aliasing -fno-math-errno -fno-stack-protector"
+)
+
+
+@dataclass
+class Settings:
+    preprocessor: list[str] = field(default_factory=list)  # -I, -isystem, -D, -U and -include, each as one word.
+    host: list[str] = field(default_factory=list)  # For the host's compiler.
+    warnings: list[str] = field(default_factory=list)
+    standard: str = "c++17"
+    architecture: int = 80
+    fast_math: bool = False
+    precise_division: bool = True
+    precise_square_root: bool = True
+    contract: bool = True
+    relocatable: bool = False
+    ahead_of_time: bool = False
+    allow_refused: bool = False  # Build all the same, and let a refused kernel fail when it is launched.
+    precompiled: list[str] = field(default_factory=list)  # Headers to include first, and to parse once for all files.
+
+    def command(self, side: Side, precompile: bool = True) -> list[str]:
+        """clang's command line for one of the two passes, short of its input and output."""
+        shared = [*toolchain.clang(), *self._language(side)]
+        headers = [f"-include{each}" for each in ("cuda_runtime.h", *self.precompiled)]
+        if precompile:
+            seen = self.preprocessor if self.precompiled else filter(_configures_system_headers, self.preprocessor)
+            seen = [each for each in seen if not each.startswith("-include")]
+            headers = _precompiled([*shared, *seen, *system_includes()], self.precompiled) or headers
+        warnings = [f"-Wno-{name}" for name in _TOLERATED.split()] + self.warnings
+        return [*shared, *headers, *self.preprocessor, *system_includes(), *warnings]
+
+    def _language(self, side: Side) -> list[str]:
+        major, minor, build = CUDA_VERSION
+        macros = ["__CUDACC__", "__XPUIFY__", f"__CUDA_ARCH_LIST__={self.architecture}0"]
+        macros += [f"__CUDACC_VER_MAJOR__={major}", f"__CUDACC_VER_MINOR__={minor}", f"__CUDACC_VER_BUILD__={build}"]
+        macros += ["__CUDACC_EXTENDED_LAMBDA__", "__CUDACC_RELAXED_CONSTEXPR__"]
+        macros += ["__XPUIFY_FAST_MATH__"] * self.fast_math + ["__CUDACC_RDC__"] * self.relocatable
+        flags = [
+            *_CUDA.split(),
+            f"--cuda-gpu-arch=sm_{self.architecture}",
+            f"-std={self.standard.replace('c', 'gnu', 1)}",
+        ]
+        flags += [f"-D{macro}" for macro in macros] + ["-fgpu-rdc"] * self.relocatable
+        if side == "host":
+            return [*flags, "--cuda-host-only", "-ffp-contract=off", *self.host]
+        flags += [each for each in self.host if each.startswith(("-fno-rtti", "-funsigned-char", "-fsigned-char"))]
+        flags += ["-freciprocal-math"] * (not self.precise_division) + ["-fapprox-func"] * (
+            not self.precise_square_root
+        )
+        return [*flags, *_DEVICE.split(), f"-ffp-contract={'fast' if self.contract else 'off'}"]
+
+
+def system_includes() -> list[str]:
+    return [f"-isystem{folder}" for folder in (toolchain.INCLUDE, toolchain.cccl_headers(), toolchain.clang_headers())]
+
+
+def _configures_system_headers(flag: str) -> bool:
+    return flag.startswith(("-D", "-U")) and flag[2:].startswith(("_", "NDEBUG", "CUDA_"))
+
+
+def _precompiled(command: list[str], headers: list[str]) -> list[str]:
+    """The flags that bring in headers ready parsed. Parsing them is most of the time that a small file takes."""
+
+    def make(folder: Path) -> None:
+        text = "".join(f"#include <{each}>\n" for each in ("cuda_runtime.h", *headers))
+        source = cache.entry("headers", cache.key(text), lambda new: (new / "first.h").write_text(text)) / "first.h"
+        emit = ["-S", "-Xclang", "-emit-pch", "-fpch-instantiate-templates", "-w", "-MD", "-MF", f"{folder}/inputs"]
+        subprocess.run([*command, *emit, source, "-o", folder / "headers.pch"], check=True, capture_output=True)
+        inputs = (folder / "inputs").read_text().replace("\\\n", " ").replace("\\ ", "\0").split()[1:]
+        (folder / "inputs").write_text("\n".join(each.replace("\0", " ") for each in inputs))
+        (folder / "state").write_text(_state(folder))
+
+    name = cache.key(toolchain.fingerprint(), str(Path.cwd()) if headers else "", *command, *headers)
+    try:
+        folder = cache.entry("headers", name, make)
+        if (state := _state(folder)) != (folder / "state").read_text():  # A header has changed since.
+            folder = cache.entry("headers", cache.key(name, state), make)
+    except subprocess.CalledProcessError:
+        return []  # The compilation proper will say what is wrong.
+    return ["-Xclang", "-include-pch", "-Xclang", str(folder / "headers.pch")]
+
+
+def _state(folder: Path) -> str:
+    files = (folder / "inputs").read_text().splitlines()
+    return cache.key(str([os.path.exists(file) and os.stat(file).st_mtime_ns for file in files]))  # noqa: PTH110, PTH116

@@ -1,0 +1,97 @@
+"""The shape of a function's control flow."""
+
+from collections.abc import Callable, Iterable
+
+from xpuify.translate.ir.values import Block, Function
+
+Edges = Callable[[Block], Iterable[Block]]
+
+
+def successors(block: Block) -> list[Block]:
+    return block.successors
+
+
+def predecessors(function: Function) -> dict[Block, list[Block]]:
+    found: dict[Block, list[Block]] = {block: [] for block in function.blocks}
+    for block in function.blocks:
+        for successor in block.successors:
+            found[successor].append(block)
+    return found
+
+
+def reverse_postorder(entry: Block, edges: Edges = successors) -> list[Block]:
+    order, seen, stack = [], {entry}, [(entry, iter(edges(entry)))]
+    while stack:
+        block = next((each for each in stack[-1][1] if each not in seen), None)
+        if block is None:
+            order.append(stack.pop()[0])
+        else:
+            seen.add(block)
+            stack.append((block, iter(edges(block))))
+    return order[::-1]
+
+
+def reach(starts: Iterable[Block], edges: Edges = successors, stop: Block | None = None) -> set[Block]:
+    """The blocks that can be reached from `starts` without entering `stop`."""
+    found: set[Block] = set()
+    pending = list(starts)
+    while pending:
+        block = pending.pop()
+        if block is not stop and block not in found:
+            found.add(block)
+            pending += edges(block)
+    return found
+
+
+def dominators(entry: Block, forward: Edges, backward: Edges) -> dict[Block, Block]:
+    """Each block's immediate dominator, by Cooper, Harvey and Kennedy's iteration."""
+    order = reverse_postorder(entry, forward)
+    rank = {block: index for index, block in enumerate(order)}
+    parent = {entry: entry}
+    changed = True
+    while changed:
+        changed = False
+        for block in order[1:]:
+            common, *others = (each for each in backward(block) if each in parent)
+            for other in others:
+                while common is not other:
+                    if rank[common] > rank[other]:
+                        common = parent[common]
+                    else:
+                        other = parent[other]
+            changed |= parent.get(block) is not common
+            parent[block] = common
+    return parent
+
+
+def joins(function: Function) -> dict[Block, Block]:
+    """Where all paths from a block that return meet again. A block has no entry if they meet only by returning."""
+    end = Block()
+    returns = [block for block in function.blocks if block.instructions[-1].op == "ret"]
+    before = predecessors(function) | {end: returns}
+    parent = dominators(end, before.__getitem__, lambda block: block.successors or [end])
+    return {block: join for block, join in parent.items() if join is not end}
+
+
+def layout(function: Function) -> list[Block]:
+    """The blocks in an order that keeps each loop together, and puts each join after all that leads to it."""
+    before = predecessors(function)
+
+    def arrange(blocks: list[Block], header: Block | None) -> list[Block]:
+        members = set(blocks) - {header}
+        rank = {block: index for index, block in enumerate(blocks)}
+        arranged: dict[Block, None] = {}
+        for block in blocks:
+            if block in arranged:
+                continue
+            latches = [each for each in before[block] if each in members and rank[each] >= rank[block]]
+            if block is header or not latches:
+                arranged[block] = None
+                continue
+            later = {each for each in members if rank[each] > rank[block] and each not in arranged}
+            body = reach(latches, lambda each, later=later: later.intersection(before[each]), block)  # type: ignore[misc]
+            loop = [block, *sorted(body, key=rank.__getitem__)]
+            arranged |= dict.fromkeys(arrange(loop, block))
+        return list(arranged)
+
+    return arrange(reverse_postorder(function.blocks[0], lambda block: block.successors[::-1]), None)

@@ -1,0 +1,50 @@
+"""The steps that LLVM itself does, through llvmlite."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import llvmlite.binding as binding
+
+from xpuify.translate.ir.module import Module
+
+
+@cache
+def _machine() -> Any:
+    binding.initialize_all_targets()
+    # Whole loops are unrolled here, which frees arrays from memory. Unrolling in part is the device compiler's call.
+    for option in ("-unroll-runtime=false", "-unroll-allow-partial=false", "-unroll-allow-peeling=false"):
+        binding.set_option("xpuify", option)
+    return binding.Target.from_triple("nvptx64-nvidia-cuda").create_target_machine(cpu="sm_80")
+
+
+def link(codes: Sequence[str]) -> str:
+    return str(_linked(codes))
+
+
+def run(modules: Sequence[Module], keep: str, passes: Sequence[str], optimise: bool = False) -> Module:
+    """Link, hide every function but `keep`, and run LLVM's whole optimiser if asked, then the passes named."""
+    module = _linked(modules)
+    for function in module.functions:
+        if not function.is_declaration and function.name != keep:
+            function.linkage = "internal"
+            if not optimise:
+                function.add_function_attribute("alwaysinline")
+    module.verify()
+    tuning = binding.create_pipeline_tuning_options(speed_level=3)
+    tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
+    tuning.inlining_threshold = 10**8
+    builder = binding.create_pass_builder(_machine(), tuning)
+    manager = builder.getModulePassManager() if optimise else binding.create_new_module_pass_manager()
+    for name in passes:
+        getattr(manager, f"add_{name}_pass")()
+    manager.run(module, builder)
+    return Module(str(module))
+
+
+def _linked(modules: Sequence[Module | str]) -> Any:
+    context = binding.create_context()  # A shared one would rename each type that it had seen before.
+    first, *others = (binding.parse_assembly(str(module), context) for module in modules)
+    for other in others:
+        first.link_in(other)
+    return first

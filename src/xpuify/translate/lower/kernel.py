@@ -1,0 +1,68 @@
+"""A kernel on its way to SPIR-V, and what is known of its launch."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from xpuify.translate import primitives
+from xpuify.translate.ir.module import Module
+from xpuify.translate.ir.values import Argument, Function, Instruction
+
+ENTRY = "__xpuify_entry"
+
+
+@dataclass
+class Facts:
+    """What the runtime promises, and checks before each launch."""
+
+    block: tuple[int, ...] | None = None
+    grid: tuple[int, ...] | None = None
+    values: dict[tuple[int, int], int] = field(default_factory=dict)  # By parameter and offset.
+    aligned: bool = False
+    distinct: bool = False
+
+    @classmethod
+    def parse(cls, words: Iterable[str]) -> "Facts":
+        facts = cls()
+        for word in words:
+            name, _, listed = word.partition("=")
+            match name, listed.split(","):
+                case "block" | "grid", shape:
+                    setattr(facts, name, tuple(map(int, shape)))
+                case "value", [parameter, offset, data]:
+                    facts.values[int(parameter), int(offset)] = int.from_bytes(bytes.fromhex(data), "little")
+                case "aligned" | "distinct", _:
+                    setattr(facts, name, True)
+        return facts
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the runtime finds one argument of the entry point."""
+
+    kind: str
+    details: tuple[object, ...] = ()
+    restrict: bool = False
+
+
+@dataclass
+class Kernel:
+    module: Module
+    name: str
+    facts: Facts = field(default_factory=Facts)
+    parameter_sizes: list[int] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    max_threads: int = 1024
+    flat: bool = False
+
+    @property
+    def entry(self) -> Function:
+        return self.module.function(ENTRY)
+
+    def add_argument(self, argument: Argument, source: Source) -> Argument:
+        self.entry.arguments.append(argument)
+        self.sources.append(source)
+        return argument
+
+    def calls(self, *names: str) -> list[Instruction]:
+        """The entry point's calls of some primitives."""
+        return [each for each in self.entry.instructions() if primitives.name(each.callee) in names]

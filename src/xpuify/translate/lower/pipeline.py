@@ -1,0 +1,71 @@
+"""The stages that lower a kernel, in order. Set XPUIFY_DUMP to a folder to get the IR after each."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from xpuify.translate.image import LoweredKernel
+from xpuify.translate.ir import debug
+from xpuify.translate.ir.module import Module
+from xpuify.translate.lower import (
+    aliasing,
+    arithmetic,
+    assembly,
+    atomics,
+    barriers,
+    emit,
+    entry,
+    externals,
+    extract,
+    fences,
+    fusion,
+    legalise,
+    optimise,
+    pointers,
+    shifts,
+    thread_state,
+    variables,
+)
+from xpuify.translate.lower.kernel import Facts, Kernel
+from xpuify.translate.refusal import Refusal
+
+STAGES: dict[str, Callable[[Kernel], None]] = {
+    # Still CUDA: the kernel and all that it calls.
+    "extract": extract.run,
+    "assembly": assembly.run,
+    "externals": externals.run,
+    "shifts": shifts.run,
+    "entry": entry.run,
+    "optimise": optimise.run,
+    # From here on, one function.
+    "aliasing": aliasing.run,
+    "thread-state": thread_state.run,
+    "barriers": barriers.run,
+    "fusion": fusion.run,
+    "atomics": atomics.run,
+    "legalise": legalise.run,
+    # From here on, shaped like SPIR-V, which LLVM can no longer read.
+    "arithmetic": arithmetic.run,
+    "variables": variables.run,
+    "pointers": pointers.run,
+    "fences": fences.run,
+}
+
+
+def lower(module: Module, name: str, facts: Sequence[str] = ()) -> LoweredKernel:
+    kernel = Kernel(module, name, Facts.parse(facts))
+    dump = Path(os.environ["XPUIFY_DUMP"], name[:200]) if os.environ.get("XPUIFY_DUMP") else None
+    if dump:
+        dump.mkdir(parents=True, exist_ok=True)
+    for number, (stage, run) in enumerate(STAGES.items(), 1):
+        try:
+            run(kernel)
+        except Refusal as refusal:
+            refusal.frames = debug.frames(kernel.module, refusal.location)
+            raise
+        if dump:
+            (dump / f"{number:02}-{stage}.ll").write_text(str(kernel.module))
+    lowered = emit.run(kernel, [name, *facts])
+    if dump:
+        (dump / "kernel.spv").write_bytes(lowered.spirv)
+    return lowered
