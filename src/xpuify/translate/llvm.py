@@ -28,12 +28,10 @@ def run(modules: Sequence[Module], keep: str, passes: Sequence[str], optimise: b
     for function in module.functions:
         if not function.is_declaration and function.name != keep:
             function.linkage = "internal"
-            if not optimise:
-                function.add_function_attribute("alwaysinline")
+            function.add_function_attribute("alwaysinline")
     module.verify()
     tuning = binding.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
-    tuning.inlining_threshold = 10**8
     builder = binding.create_pass_builder(_machine(), tuning)
     manager = builder.getModulePassManager() if optimise else binding.create_new_module_pass_manager()
     for name in passes:

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from xpuify.errors import XpuifyError
-from xpuify.translate import runtime
+from xpuify.translate import cublas, runtime
 from xpuify.translate.driver import device_link
 from xpuify.translate.driver.steps import Build, execute
 
 # The runtime, or a header, has what these have.
 _INCLUDED = {"cuda", "cudart", "cudart_static", "cudadevrt", "culibos", "nvToolsExt", "curand"}
 _ROUTES = {
-    r"cublas|cusparse|cusolver|cufft": "use oneMKL, or the same operation in PyTorch",
+    r"cublasLt|cusparse|cusolver|cufft": "use oneMKL, or the same operation in PyTorch",
     r"cudnn|cutensor|nvinfer": "use PyTorch's own operations, oneDNN or OpenVINO",
     r"nccl": "use oneCCL, or torch.distributed with the xccl back end",
     r"nvrtc|nvJitLink|nvptxcompiler": "compile the kernels into the program, and launch them with <<<...>>>",
@@ -45,7 +45,9 @@ def _inputs(build: Build, objects: Mapping[str, str]) -> Iterator[str]:
         for pattern, route in _ROUTES.items():
             if re.match(pattern, library):
                 raise XpuifyError(f"-l{library} is a closed library that runs only on NVIDIA's GPUs; {route}")
-        if library not in _INCLUDED:
+        if library in ("cublas", "cublas_static"):
+            yield from cublas.link_flags()
+        elif library not in _INCLUDED:
             yield f"-l{library}"
 
 

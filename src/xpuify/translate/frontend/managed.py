@@ -1,4 +1,4 @@
-"""Make host code use a managed variable's real storage. clang gives it only a stand-in, for naming it to the runtime."""
+"""Make host code use a managed variable's real storage. clang gives it only a stand-in, which names it."""
 
 from xpuify.translate.ir.builder import Builder
 from xpuify.translate.ir.module import Module

@@ -1,6 +1,7 @@
 """How a CUDA file is to be compiled, and the clang command that does so."""
 
 import os
+import re
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +20,9 @@ _TOLERATED = """c++11-narrowing register reserved-user-defined-literal unknown-w
 unknown-attributes ignored-attributes writable-strings vla-cxx-extension unused-result unused-value pass-failed
 deprecated-declarations format-security cuda-compat missing-template-arg-list-after-template-kw return-mismatch
 nan-infinity-disabled invalid-specialization implicit-const-int-float-conversion"""
+# g++, which nvcc hands host code to, does not exploit these kinds of undefined behaviour as clang does. clang's OpenMP
+# needs a library that g++ does not bring, so its directives run serially, with a warning.
+_HOST = "--cuda-host-only -ffp-contract=off -fwrapv -fno-strict-aliasing -fno-strict-return -Wsource-uses-openmp"
 # Programs pun types freely, and nvcc lets them. Optimising waits until a kernel is launched.
 _DEVICE = (
     "--cuda-device-only -O2 -Xclang -disable-llvm-passes -fno-strict-aliasing -fno-math-errno -fno-stack-protector"
@@ -47,10 +51,11 @@ class Settings:
         headers = [f"-include{each}" for each in ("cuda_runtime.h", *self.precompiled)]
         if precompile:
             seen = self.preprocessor if self.precompiled else filter(_configures_system_headers, self.preprocessor)
-            seen = [each for each in seen if not each.startswith("-include")]
+            seen = [each for each in seen if not each.startswith(("-include", "-DTORCH_EXTENSION_NAME"))]
             headers = _precompiled([*shared, *seen, *system_includes()], self.precompiled) or headers
         warnings = [f"-Wno-{name}" for name in _TOLERATED.split()] + self.warnings
-        return [*shared, *headers, *self.preprocessor, *system_includes(), *warnings]
+        openmp = [f"-idirafter{each.parent}" for each in Path("/usr/lib/gcc").glob("*/*/include/omp.h")]
+        return [*shared, *headers, *self.preprocessor, *system_includes(), *openmp[-1:], *warnings]
 
     def _language(self, side: Side) -> list[str]:
         major, minor, build = CUDA_VERSION
@@ -65,7 +70,7 @@ class Settings:
         ]
         flags += [f"-D{macro}" for macro in macros] + ["-fgpu-rdc"] * self.relocatable
         if side == "host":
-            return [*flags, "--cuda-host-only", "-ffp-contract=off", *self.host]
+            return [*flags, *_HOST.split(), *(each for each in self.host if not each.startswith("-fopenmp"))]
         flags += [each for each in self.host if each.startswith(("-fno-rtti", "-funsigned-char", "-fsigned-char"))]
         flags += ["-freciprocal-math"] * (not self.precise_division) + ["-fapprox-func"] * (
             not self.precise_square_root
@@ -93,7 +98,8 @@ def _precompiled(command: list[str], headers: list[str]) -> list[str]:
         (folder / "inputs").write_text("\n".join(each.replace("\0", " ") for each in inputs))
         (folder / "state").write_text(_state(folder))
 
-    name = cache.key(toolchain.fingerprint(), str(Path.cwd()) if headers else "", *command, *headers)
+    is_relative = any(re.match(r"-(I|isystem)[^/]", each) for each in command)
+    name = cache.key(toolchain.fingerprint(), str(Path.cwd()) if is_relative else "", *command, *headers)
     try:
         folder = cache.entry("headers", name, make)
         if (state := _state(folder)) != (folder / "state").read_text():  # A header has changed since.

@@ -5,7 +5,7 @@ import struct
 from xpuify.translate import primitives
 from xpuify.translate.ir import types
 from xpuify.translate.ir.builder import Builder, remove_unused, rewrite
-from xpuify.translate.ir.types import BOOL, FLOAT, I8, I32, Type
+from xpuify.translate.ir.types import BOOL, I8, I32, Type
 from xpuify.translate.ir.values import NOTHING, Constant, Instruction, Value, number
 from xpuify.translate.lower.kernel import Kernel
 
@@ -33,8 +33,6 @@ def _floats(builder: Builder, it: Instruction) -> Value | None:
     match it.op:
         case "frem":
             return primitives.opencl(builder, "fmod", *it.operands)
-        case "fdiv" if it.type.scalar == FLOAT and {"arcp", "fast"} & set(it.flags):
-            return primitives.opencl(builder, "native_divide", *it.operands)
         case "fptosi" | "fptoui" if it.type.kind == "int" and it.type.bits < 32:  # CUDA converts to 32 bits, and cuts.
             return builder.resize(builder.cast(it.op, it.operands[0], I32), it.type)
     return None

@@ -53,7 +53,9 @@ def _depends_on_warps(it: Instruction) -> bool:
 
 
 def _rounds_correctly(it: Instruction) -> bool:
-    return it.type.scalar == FLOAT and (it.op == "fdiv" or primitives.opencl_instruction(it.callee) == "sqrt")
+    if it.op == "fdiv":
+        return it.type.scalar == FLOAT and "arcp" not in it.flags
+    return it.type.scalar == FLOAT and primitives.opencl_instruction(it.callee) == "sqrt" and "afn" not in it.flags
 
 
 def _has_loop(function: Function) -> bool:

@@ -47,10 +47,10 @@ def _expand(builder: Builder, it: Instruction) -> Value | None:
         return None
     if name in _HINTS:
         return Constant(it.type, None)
-    if name == "sqrt" and "afn" in it.flags and it.type.scalar.bits == 32:
-        return primitives.opencl(builder, "native_sqrt", *it.arguments)
     if name in _FLOAT:
-        return primitives.opencl(builder, _FLOAT[name], *it.arguments)
+        call = primitives.opencl(builder, _FLOAT[name], *it.arguments)
+        call.flags = [flag for flag in it.flags if flag == "afn"]
+        return call
     if name in _INTEGER and it.type.scalar.bits in (8, 16, 32, 64):
         return primitives.opencl(builder, _INTEGER[name], *(each for each in it.arguments if each.type == it.type))
     return _EXPANSIONS[name](builder, name, it) if name in _EXPANSIONS else None

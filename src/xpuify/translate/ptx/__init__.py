@@ -1,4 +1,4 @@
-"""Inline PTX, statement by statement. `syntax` reads it, and one file for each family of instructions gives it meaning."""
+"""Inline PTX, statement by statement. `syntax` reads it, and each family of instructions has its file."""
 
 from xpuify.translate.ptx.translator import INTRINSICS, MARKS, Snippet, Translator, snippet
 

@@ -1,5 +1,6 @@
 """Floating-point arithmetic. What only rounds to nearest is native; other roundings are the device library's."""
 
+import math
 from collections.abc import Callable
 
 from xpuify.translate import primitives
@@ -10,8 +11,6 @@ from xpuify.translate.ptx.syntax import Statement
 
 ROUNDINGS = ("rn", "rz", "rm", "rp")  # In the library's order.
 PRECISIONS = {"bf16": 8, "f16": 11, "f32": 24, "f64": 53}
-_APPROXIMATIONS = {"rcp": "recip", "ex2": "exp2", "lg2": "log2", "div": "divide"}
-_APPROXIMATIONS |= {name: name for name in ("sqrt", "rsqrt", "sin", "cos")}
 
 
 def constant(m: Machine, value: float, type: Type) -> Value:
@@ -82,7 +81,21 @@ def fused(m: Machine, s: Statement) -> Value:
     return _each_lane(m, s, compute)
 
 
-@instruction(*_APPROXIMATIONS, "tanh", table=FLOAT_INSTRUCTIONS)
+def _approximate(m: Machine, opcode: str, value: Value, *divisor: Value) -> Value:
+    """OpenCL's `native_` functions would be quicker, but some devices give only half of the digits that PTX does."""
+    match opcode:
+        case "div":
+            return m.add("fdiv", FLOAT, value, *divisor, flags=["arcp"])
+        case "rcp":
+            return m.add("fdiv", FLOAT, constant(m, 1, FLOAT), value, flags=["arcp"])
+        case "sin" | "cos":  # In half turns, as on NVIDIA's GPUs, there is no costly reduction of the argument.
+            return primitives.opencl(m, f"{opcode}pi", m.binary("fmul", value, constant(m, 1 / math.pi, FLOAT)))
+    call = primitives.opencl(m, {"ex2": "exp2", "lg2": "log2"}.get(opcode, opcode), value)
+    call.flags = ["afn"]
+    return call
+
+
+@instruction("div", "rcp", "sqrt", "rsqrt", "sin", "cos", "ex2", "lg2", "tanh", table=FLOAT_INSTRUCTIONS)
 def function(m: Machine, s: Statement) -> Value:
     rounding = s.take(*ROUNDINGS, "approx", "full")
 
@@ -97,8 +110,7 @@ def function(m: Machine, s: Statement) -> Value:
         type = operands[0].type
         if type == DOUBLE:
             return primitives.opencl(m, "rsqrt", *operands) if s.opcode == "rsqrt" else exact(*operands)
-        name = "tanh" if s.opcode == "tanh" else "native_" + _APPROXIMATIONS[s.opcode]
-        return m.cast("fptrunc", primitives.opencl(m, name, *(m.cast("fpext", each, FLOAT) for each in operands)), type)
+        return m.cast("fptrunc", _approximate(m, s.opcode, *(m.cast("fpext", each, FLOAT) for each in operands)), type)
 
     return _each_lane(m, s, approximate, exact=False) if rounding == "approx" else _each_lane(m, s, exact)
 
