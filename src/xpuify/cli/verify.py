@@ -1,0 +1,117 @@
+"""Record what a script computes on a reference device, or check that its port computes the same.
+
+A check names the first operation that differs, saves a script that reproduces it, and writes the porting report.
+
+examples:
+  xpuify verify record -o reference train.py --steps 50     # beside an NVIDIA GPU; or add --device cpu
+  xpuify verify check reference                             # beside an Intel GPU; or add --device rehearsal
+  xpuify verify check reference --no-redirect train_xpu.py --steps 50
+"""
+
+import argparse
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from xpuify.errors import InputError
+from xpuify.scan.git import revision
+from xpuify.verify import checking, recorder, recording
+from xpuify.verify.programs import Script
+from xpuify.verify.trace import Kind
+
+
+def pass_through(arguments: list[str]) -> int:
+    parser, check = _parsers()
+    options = parser.parse_args(arguments)
+    if options.action == "record":
+        return _record(options, options.command[options.command[:1] == ["--"] :])
+    # Options may also stand between the recording and the script, so what followed the recording is read again.
+    after = argparse.ArgumentParser(check.prog, usage=check.usage, parents=[_check_options()])
+    after.add_argument("command", nargs=argparse.REMAINDER)
+    after.parse_args(options.command, options)
+    return _check(options, options.command[options.command[:1] == ["--"] :])
+
+
+def _parsers() -> tuple[argparse.ArgumentParser, argparse.ArgumentParser]:
+    style = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser("xpuify verify", description=__doc__, formatter_class=style)
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+
+    usage = "%(prog)s -o DIR [options] SCRIPT [ARGS]"
+    record = actions.add_parser("record", usage=usage, help="run a script on the reference device")
+    add = record.add_argument
+    add("-o", "--output", metavar="DIR", type=Path, required=True, help="a new folder for the recording")
+    add("--device", choices=["cuda", "cpu", "xpu", "rehearsal"], default="cuda", help="default: %(default)s")
+    add("--budget", metavar="MIB", type=float, default=recording.DEFAULT_BUDGET_MIB, help="default: %(default)s")
+    add("command", metavar="SCRIPT [ARGS]", nargs=argparse.REMAINDER)
+
+    usage = "%(prog)s DIR [options] [SCRIPT [ARGS]]"
+    check = actions.add_parser("check", usage=usage, parents=[_check_options()], help="compare a port with a recording")
+    check.add_argument("recording", metavar="DIR", type=Path)
+    check.add_argument("command", metavar="SCRIPT [ARGS]", nargs=argparse.REMAINDER, help="default: as recorded")
+    return parser, check
+
+
+def _check_options() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(add_help=False)
+    add = parser.add_argument
+    add("--device", choices=["xpu", "rehearsal"], help="default: XPUIFY_DEVICE, or xpu")
+    add("-o", "--output", metavar="FOLDER", type=Path, help="where the report goes (default: DIR-report)")
+    add("--no-redirect", action="store_true", help="supply the device only, for code that is already ported")
+    add("--ignore", metavar="PATTERN", action="append", default=[], help="leave out operations or tensors by name")
+    add("--native", metavar="SCRIPT", type=Path, help="the same work in plain PyTorch, to time the port against")
+    return parser
+
+
+def _record(options: argparse.Namespace, command: list[str]) -> int:
+    if not command:
+        raise InputError("name the script to record: xpuify verify record -o DIR SCRIPT [ARGS]")
+    trace = recorder.record_script(Path(command[0]), command[1:], options.device, options.output, options.budget).trace
+    tensors = sum(len(event.tensors) for event in trace.events)
+    size = sum(file.stat().st_size for file in options.output.iterdir()) / 2**20
+    lines = [f"recorded {tensors:,} tensors on {trace.environment['name']} in {options.output} ({size:.1f} MiB)"]
+    if trace.environment["device"] != options.device:
+        lines.append("the script asks for a GPU, so it ran redirected to the rehearsal device, on the CPU's kernels")
+    for line in [*lines, *trace.left_out]:
+        print(f"xpuify: {line}", file=sys.stderr)
+    return 0
+
+
+def _check(options: argparse.Namespace, command: list[str]) -> int:
+    from xpuify import run
+    from xpuify.run import preflight
+    from xpuify.verify import report
+
+    reference = recording.load(options.recording)
+    path, arguments = (Path(command[0]), command[1:]) if command else _as_recorded(reference, options.recording)
+    settings = run.Settings(device=options.device).checked()
+    preflight.check(settings)
+    device = "rehearsal" if settings.rehearses else "xpu"
+    folder = options.output or Path(f"{os.path.normpath(options.recording.absolute())}-report")
+
+    with ExitStack() as stack:
+        script, native = (
+            each and stack.enter_context(Script(each, arguments, device, redirect=not options.no_redirect))
+            for each in (path, options.native)
+        )
+        if any(kind is Kind.STEP for kind, _ in reference.trace.counts):
+            script.preload.append("torch._dynamo")  # Optimizers import it, which takes seconds in each run.
+        reproduce_in = report.prepare(folder)
+        outcome = checking.check(reference, script, ignore=options.ignore, reproduce_in=reproduce_in, native=native)
+    outcome.script, outcome.revision = path.name, revision(path.resolve())
+    report.write(outcome, folder)
+    print(report.summary(outcome, folder))
+    return 0 if outcome.passed else 1
+
+
+def _as_recorded(reference: recording.Recording, folder: Path) -> tuple[Path, list[str]]:
+    advice = f"name it after the recording: xpuify verify check {folder} SCRIPT [ARGS]"
+    if not reference.script:
+        raise InputError(f"this recording was made from a function, and has no script; {advice}")
+    if reference.arguments is None:
+        raise InputError(f"the script's arguments were not stored, because one looked like a secret; {advice}")
+    beside, here = Path(os.path.normpath(folder.resolve() / reference.script)), Path(Path(reference.script).name)
+    if not (beside.is_file() or here.is_file()):
+        raise InputError(f"the recorded script is not at {beside}; {advice}")
+    return beside if beside.is_file() else here, reference.arguments

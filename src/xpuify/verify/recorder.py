@@ -1,0 +1,63 @@
+"""Making a recording of a script or a function."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from xpuify.errors import InputError, XpuifyError
+from xpuify.scan.git import revision
+from xpuify.scan.secrets import masked
+from xpuify.verify import recording
+from xpuify.verify.job import Device, Job, Program
+from xpuify.verify.programs import Script
+from xpuify.verify.recording import LARGEST_BUDGET_MIB, Recording
+from xpuify.verify.trace import Kind, Trace
+
+
+def record_script(path: Path, arguments: Sequence[str], device: Device, folder: Path, budget_mib: float) -> Recording:
+    recording.ensure_free(folder)
+    with Script(path, arguments, device) as script:
+        script.shows_output = True
+        trace = script.run(_job(budget_mib))
+        if device == "cpu" and (trace.crash or trace.asked_for_a_gpu or not _has_results(trace)):
+            # Only the redirect can run such a script here. The rehearsal device computes with the CPU's kernels.
+            script.device = "rehearsal"
+            trace = script.run(_job(budget_mib))
+    command = " ".join(arguments)
+    made = Recording(
+        _accepted(trace),
+        script=Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix(),
+        arguments=list(arguments) if masked(command) == command else None,
+        revision=revision(path.resolve()),
+        budget_mib=budget_mib,
+    )
+    recording.save(made, folder)
+    return made
+
+
+def record(program: Program, budget_mib: float) -> Recording:
+    return Recording(_accepted(program.run(_job(budget_mib))), budget_mib=budget_mib)
+
+
+def _job(budget_mib: float) -> Job:
+    if not 0.01 <= budget_mib <= LARGEST_BUDGET_MIB:
+        raise InputError(f"the budget must be from 0.01 to {LARGEST_BUDGET_MIB} MiB, not {budget_mib:g}")
+    return Job(budget_bytes=int(budget_mib * 2**20))
+
+
+def _has_results(trace: Trace) -> bool:
+    return any(event.tensors for event in trace.events if event.key.kind is not Kind.INPUT)
+
+
+def _accepted(trace: Trace) -> Trace:
+    if trace.crash:
+        where = f" at {trace.crash_site}" if trace.crash_site else ""
+        raise XpuifyError(
+            f"the program failed{where}: {trace.crash}\nNothing was recorded; make it run, and try again."
+        )
+    if not _has_results(trace):
+        raise XpuifyError(
+            "nothing was recorded: the program called no module, extension or optimizer, and ended with no tensor in "
+            "a variable. Work in other processes is not seen; run the part that does it as a script of its own."
+        )
+    return trace

@@ -1,0 +1,49 @@
+"""Comparing two runs of the same port. Atomic sums may differ in their last bits; a race differs by far more."""
+
+from dataclasses import dataclass, field
+
+from xpuify.verify import tolerance
+from xpuify.verify.divergence import Divergence, culprit, percent, subject
+from xpuify.verify.trace import Kind, Trace
+
+_JUMP = 100  # No one operation magnifies rounding this much more than all before it have.
+_WELL_CONDITIONED = (Kind.INPUT, Kind.OUTPUT, Kind.INPUT_GRADIENT, Kind.OUTPUT_GRADIENT)
+
+
+@dataclass
+class Repeat:
+    compared: int = 0
+    differing: int = 0
+    largest: float = 0.0
+    first: str = ""  # What first differs at all.
+    fault: Divergence | None = None
+    varying_variables: list[str] = field(default_factory=list)  # Such as times, which prove nothing either way.
+
+
+def compare_runs(one: Trace, other: Trace) -> Repeat:
+    repeat, others = Repeat(), other.by_key()
+    for key, event in one.by_key().items():
+        is_buffer = key.kind is Kind.INPUT and event.type in ("extension", "substitute")
+        for label, summary in event.tensors.items():
+            twin = others[key].tensors.get(label) if key in others and not is_buffer else None
+            if twin is None:
+                continue
+            error, floor = tolerance.distance(summary, twin), tolerance.floor(key.kind, summary)
+            if key.kind is Kind.VARIABLES and error > floor:
+                repeat.varying_variables.append(label)
+                continue
+            repeat.compared += 1
+            if error == 0:
+                continue
+            is_sudden = error > max(floor, _JUMP * repeat.largest) and (error < float("inf") or not repeat.differing)
+            if is_sudden and key.kind in _WELL_CONDITIONED and not repeat.fault:
+                amount = f" by {percent(error)}" if error < float("inf") else ""
+                message = (
+                    f"{subject(event, label)} differs{amount} between two runs of the port: look for a race, "
+                    "uninitialised memory or a source of random numbers that was not seeded"
+                )
+                repeat.fault = Divergence("nondeterminism", culprit(event, label), event.site, message, key, label)
+            repeat.differing += 1
+            repeat.largest = max(repeat.largest, min(error, 1.0))
+            repeat.first = repeat.first or subject(event, label)
+    return repeat

@@ -1,0 +1,105 @@
+"""What one run of a program leaves behind: its events in order, each with a summary of its tensors."""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Scalar = bool | int | float | str | None
+
+SKETCH_SIZE = 127  # A prime, so that no tensor's rows line up with the sketch's.
+EPSILON = {"float64": 2.0**-52, "float32": 2.0**-23, "float16": 2.0**-10, "bfloat16": 2.0**-7, "float8": 2.0**-3}
+EXACT = "exact"  # The precision of integers.
+
+
+class Kind(StrEnum):
+    INPUT = "input"
+    OUTPUT = "output"
+    INPUT_GRADIENT = "input-gradient"  # What an operation's backward pass gives.
+    OUTPUT_GRADIENT = "output-gradient"  # What it is given.
+    LOSS = "loss"
+    GRADIENTS = "gradients"  # Of the weights, after a backward pass.
+    STEP = "step"  # An optimizer's settings, and the gradients that it is about to apply.
+    WEIGHTS = "weights"
+    SETTING = "setting"
+    VARIABLES = "variables"  # The tensors that the program ends with.
+
+
+class Key(NamedTuple):
+    kind: Kind
+    name: str
+    call: int  # Counted from 0, for each kind and name.
+
+
+@dataclass(slots=True)
+class Summary:
+    """A small tensor's elements; or a large one's least and greatest elements, its norm, and then its sketch.
+
+    The sketch is a fixed random projection to which every element contributes. The distance between two sketches
+    therefore estimates the distance between the tensors, wherever they differ.
+    """
+
+    shape: tuple[int, ...]
+    dtype: str
+    device: str
+    precision: str  # The coarsest arithmetic that went into it: a key of EPSILON, or EXACT.
+    numbers: NDArray[Any]
+
+    @property
+    def is_sketch(self) -> bool:
+        return len(self.numbers) > SKETCH_SIZE
+
+    @property
+    def values(self) -> NDArray[Any]:
+        return self.numbers[-SKETCH_SIZE:]
+
+    def has_nan(self) -> bool:
+        return bool(np.isnan(self.numbers).any())
+
+    def infinities(self) -> tuple[bool, bool]:
+        return bool((self.numbers == -np.inf).any()), bool((self.numbers == np.inf).any())
+
+
+@dataclass(slots=True)
+class Event:
+    key: Key
+    turn: int  # How many outermost modules had been called: the clock that both runs share.
+    site: str
+    type: str = ""  # A module's class, or the route of a call: "extension", "substitute", "function" or "torch".
+    parent: Key | None = None  # The output of the operation that encloses it.
+    optional: bool = False  # A port may do without it.
+    tensors: dict[str, Summary] = field(default_factory=dict)
+    settings: dict[str, Scalar] = field(default_factory=dict)  # Must be equal.
+    arguments: dict[str, Scalar] = field(default_factory=dict)  # Only help to explain a difference.
+
+
+@dataclass
+class Trace:
+    events: list[Event] = field(default_factory=list)
+    counts: dict[tuple[Kind, str], int] = field(default_factory=dict)  # Of all calls, sampled or not.
+    examples: bytes = b""  # Whole inputs and outputs of calls, as a safetensors file.
+    left_out: list[str] = field(default_factory=list)
+    environment: dict[str, str] = field(default_factory=dict)
+    crash: str = ""
+    crash_site: str = ""
+    traceback: str = ""
+    is_partial: bool = False  # It crashed, or was stopped on purpose.
+    asked_for_a_gpu: bool = False  # It used a GPU's autocast, which does nothing on the CPU.
+    notices: list[dict[str, Any]] = field(default_factory=list)  # Rows of the ledger: kind, operation, detail, ...
+    uncalled: list[str] = field(default_factory=list)  # Modules of the models that never ran.
+    translated: list[str] = field(default_factory=list)  # Packages that `xpuify build` made.
+    seconds: dict[str, list[float]] = field(default_factory=dict)  # From a timed run.
+
+    def by_key(self) -> dict[Key, Event]:
+        """The gradients of an operation's several tensors arrive apart, and are joined here."""
+        events: dict[Key, Event] = {}
+        for event in self.events:
+            first = events.get(event.key)
+            events[event.key] = replace(first, tensors=first.tensors | event.tensors) if first else event
+        return events
+
+
+def coarsest(*precisions: str) -> str:
+    return max(precisions, key=lambda precision: EPSILON.get(precision, 0.0))

@@ -1,0 +1,100 @@
+"""The process that runs a script. It imports torch once, and each job is a fork of it, so a further run starts at once.
+
+Jobs arrive as paths on a pipe, and exit statuses go back on another.
+"""
+
+import importlib
+import os
+import pickle
+import runpy
+import sys
+import warnings
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from xpuify.errors import XpuifyError
+from xpuify.verify.job import Device, Job, device_type
+
+
+def serve(requests: int, replies: int, preload: list[str]) -> Path | None:
+    """Returns in a child with its job, so that the child ends as any Python program does."""
+    for module in preload:
+        importlib.import_module(module)
+    with os.fdopen(requests) as incoming, os.fdopen(replies, "w", buffering=1) as outgoing:
+        for line in incoming:
+            with warnings.catch_warnings(action="ignore"):  # The threads that Python counts are idle BLAS pools.
+                child = os.fork()
+            if child == 0:
+                return Path(line.rstrip("\n"))
+            outgoing.write(f"{os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])}\n")
+    os._exit(0)  # Taking torch apart would take longer than a short job.
+
+
+def supply(device: Device, redirect: bool) -> None:
+    import torch
+
+    if device in ("xpu", "rehearsal"):
+        from xpuify import run
+
+        run.start(run.Settings(device=device, redirect=redirect, quiet=True))
+    elif device == "cuda" and not torch.cuda.is_available():
+        raise XpuifyError(f"torch {torch.__version__} finds no NVIDIA GPU here; record with --device cpu instead")
+
+
+def _run_script(script: str, arguments: list[str], device: Device) -> Mapping[str, object]:
+    if device in ("xpu", "rehearsal"):
+        from xpuify.run import program
+
+        return vars(program.run_path(script, arguments))
+    sys.argv[:] = [script, *arguments]
+    sys.path.insert(0, str(Path(script).resolve().parent))
+    return runpy.run_path(script, run_name="__main__")
+
+
+def _adaptations(device: Device, root: Path) -> list[dict[str, Any]]:
+    if device not in ("xpu", "rehearsal"):
+        return []
+    from xpuify.run import ledger
+    from xpuify.verify.capture.sites import short_name
+
+    own = ("substitute", "unfused", "device", "torch", "stream-order")  # These are heard as they happen.
+    own += ("cpu-fallback", "quadratic-attention", "compile-backend") if device == "rehearsal" else ()
+    return [
+        dict(kind=entry.kind, operation=entry.subject, detail=entry.detail, site=site, inside="", count=count)
+        for entry, count in ledger.entries().items()
+        if entry.kind not in own
+        for site in [f"{short_name(entry.file, root)}:{entry.line}" if entry.file else ""]
+    ]
+
+
+def carry_out(request: Path) -> None:
+    job: Job
+    script, arguments, device, redirect, job, log = pickle.loads(request.read_bytes())
+    if log:
+        with log.open("wb") as file:
+            os.dup2(file.fileno(), 1)
+            os.dup2(file.fileno(), 2)
+    try:
+        supply(device, redirect)
+    except XpuifyError as error:
+        request.with_suffix(".result").write_bytes(pickle.dumps(error))
+        return
+
+    from xpuify.verify.capture.execute import execute
+
+    body = partial(_run_script, script, arguments, device)
+    if job.replay:
+        from xpuify.verify.capture.isolation import replayed
+
+        body = partial(replayed, job.replay, device_type(device))
+    root, owner = Path(script).resolve().parent, os.getpid()
+    trace = execute(body, job, device, root)
+    if os.getpid() == owner:  # The script may have forked.
+        trace.notices += _adaptations(device, root)
+        request.with_suffix(".result").write_bytes(pickle.dumps(trace))
+
+
+if __name__ == "__main__" and (request := serve(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:])):
+    carry_out(request)
