@@ -142,6 +142,7 @@ UNCHANGED = [
     "major, minor = torch.cuda.get_device_capability()",
     "torch.cuda.Event(interprocess=True)",
     "torch.cuda.power_draw()",
+    'os.environ["CUDA_VISIBLE_DEVICES"] = "-1"',
     'torch.autocast("cuda", dtype=torch.float32)',
     "torch.cuda.is_available = lambda: False",
     # XPU has its own branch.
@@ -151,6 +152,7 @@ UNCHANGED = [
     'ok = device.type in ("cuda", "xpu")',
     "torch.cuda.manual_seed(0)\ntorch.xpu.manual_seed(0)",
     # The test guards what only CUDA can run.
+    'import fused_cuda\n@custom_op("my::go", device_types="cuda")\ndef go(x):\n    return fused_cuda.go(x)',
     "if torch.cuda.is_available():\n    import cupy",
     "HAS_GPU = torch.cuda.is_available()\nif HAS_GPU:\n    import cupy",
     "import fused_cuda\ndef f(x):\n    if x.is_cuda:\n        return fused_cuda.go(x)",

@@ -143,6 +143,8 @@ def _guarded(module: Module, test: Node, through_variable: bool = True) -> Itera
             yield outer.byte_range, children(outer)[0].byte_range
         elif outer.type == "boolean_operator" and text(field(outer, "operator")) == "and":
             yield outer.byte_range, outer.byte_range
+        elif outer.type == "decorated_definition":
+            yield outer.byte_range, (0, 0)
         elif outer.type == "assert_statement":
             yield _rest(outer), None
         elif outer.type == "assignment" and through_variable:

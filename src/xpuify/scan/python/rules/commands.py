@@ -9,7 +9,7 @@ from xpuify.scan import providers
 from xpuify.scan.facts import Fact, Hit, moved, unedited
 from xpuify.scan.launch import shell, variables
 from xpuify.scan.python.site import Site, inserting, on_string
-from xpuify.scan.python.syntax import SEQUENCES, children, content, field, text
+from xpuify.scan.python.syntax import SEQUENCES, children, content, field, literal, text
 from xpuify.scan.source import Source
 
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+")
@@ -45,17 +45,21 @@ def check_command(site: Site) -> Iterator[Fact]:
 
 
 def _variable(site: Site, hit: Hit) -> Hit:
-    """Renaming a variable would take it from NVIDIA's users, so neutral code sets both."""
+    target = site.at(site.parent)
+    is_set = site.parent.type == "subscript" and target.is_assigned and target.parent.type == "assignment"
+    value = field(target.parent, "right")
+    if hit.edits and is_set and "VISIBLE" in site.name and literal(value) in ("", " ", "-1"):
+        note = "Intel's driver may crash on a value that names no device; choose the CPU in the code instead."
+        return replace(hit, handling=Handling.MANUAL, edits=(), note=note)
     if not (site.spelling.neutral and hit.edits):
         return hit
-    target = site.at(site.parent)
-    if site.parent.type == "subscript" and target.is_assigned and target.parent.type == "assignment":
-        twin = text(site.parent).replace(site.name, hit.edits[0].text)
-        if twin in text(site.statement):
-            return replace(hit, handling=Handling.NONE, edits=(), note="Its XPU counterpart is set too.")
-        if len(hit.edits) == 1:
-            return replace(hit, edits=(inserting(field(target.parent, "right").start_byte, f"{twin} = "),))
-    return replace(hit, handling=Handling.MANUAL, edits=())
+    if not is_set:
+        return replace(hit, handling=Handling.MANUAL, edits=())
+    # Renaming the variable would take it from NVIDIA's users, so neutral code sets both.
+    twin = text(site.parent).replace(site.name, hit.edits[0].text)
+    if twin in text(site.statement):
+        return replace(hit, handling=Handling.NONE, edits=(), note="Its XPU counterpart is set too.")
+    return replace(hit, edits=(inserting(value.start_byte, f"{twin} = "),))
 
 
 @on_string(*providers.WORDS)

@@ -52,11 +52,7 @@ def check(site: Site) -> Iterator[Hit]:
     if found == Role.UNRELATED:
         return
 
-    call = receiving_call(module, value)
-    tests = destination.type in ("comparison_operator", "case_pattern") or (
-        call and last_name(call.node) == "startswith"
-    )
-    rule = DEVICE_TEST if tests else DEVICE_STRING
+    rule = DEVICE_TEST if _decides(site, value) else DEVICE_STRING
     if destination.type == "pair" and field(destination, "key") == value:
         yield site.hit(rule, note="This table is looked up by device: give it an `xpu` entry.")
     elif library := _other_library(site, value):
@@ -69,6 +65,14 @@ def check(site: Site) -> Iterator[Hit]:
         yield site.rewritten(rule, _widened(site, " | "))
     else:
         yield site.rewritten(rule, *respelled(site))
+
+
+def _decides(site: Site, value: Node) -> bool:
+    """Whether the string chooses what runs, as in a comparison or an operator's registration."""
+    call = receiving_call(site.module, value)
+    if call and last_name(call.node) in ("startswith", "custom_op", "register_kernel", "impl"):
+        return True
+    return site.module.ancestors(value)[0].type in ("comparison_operator", "case_pattern")
 
 
 def names_cuda(site: Site) -> bool:
