@@ -41,6 +41,11 @@ REWRITES = [
         'match device:\n    case "cuda" | "xpu": pass',
         'match device:\n    case "xpu": pass',
     ),
+    (
+        "if torch.cuda.is_available(): m = torch.nn.DataParallel(m).cuda()",
+        "if torch.accelerator.is_available(): m = torch.nn.DataParallel(m).to(ACCELERATOR)",
+        "if torch.xpu.is_available(): m = torch.nn.DataParallel(m).xpu()",
+    ),
     ("Net().cuda()", "Net().to(ACCELERATOR)", "Net().xpu()"),
     ("x.cuda(0)", "x.to(0)", "x.xpu(0)"),
     ("x.cuda(y.device, True)", "x.to(y.device, non_blocking=True)", "x.xpu(y.device, True)"),

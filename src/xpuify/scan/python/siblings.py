@@ -1,0 +1,60 @@
+"""Recognising CUDA code that already has an XPU counterpart beside it."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from xpuify.scan.python.module import Module
+from xpuify.scan.python.syntax import SEQUENCES, children, field, holds, text
+
+_XPU = re.compile(r"(?<![a-z])xpu(?![a-z])|xccl", re.IGNORECASE)
+_CUDA = re.compile(r"cuda|nccl", re.IGNORECASE)
+
+
+def has_xpu_sibling(module: Module, node: Node) -> bool:
+    if listing := module.literal_type(node):
+        return bool(_XPU.search(text(listing)))
+    for outer in [node, *module.ancestors(node)]:
+        is_or = outer.type == "boolean_operator" and text(field(outer, "operator")) == "or"
+        if is_or or outer.type in ("conditional_expression", "dictionary", "union_pattern", *SEQUENCES):
+            alternatives = children(outer)[:16]
+            if any(_XPU.search(text(each)) for each in alternatives if not holds(each, node)):
+                return True
+        elif outer.type == "match_statement":
+            if any(_XPU.search(text(case).partition(":\n")[0]) for case in children(field(outer, "body"))):
+                return True
+        elif outer.type == "if_statement" and _is_cuda_branch(outer, node):
+            return True
+        elif outer.type == "expression_statement":
+            twin = text(outer).replace("cuda", "xpu")
+            if twin != text(outer) and twin in map(text, _neighbours(outer)):
+                return True
+        elif outer.type == "function_definition":
+            break
+    return False
+
+
+def _is_cuda_branch(choice: Node, node: Node) -> bool:
+    """Whether `node` is in CUDA's part of an `if`, or of a run of them, that has a part for XPU."""
+    branches = [choice, *choice.children_by_field_name("alternative")]
+    conditions = [text(each.child_by_field_name("condition")) for each in branches]
+    own = next(
+        condition for each, condition in reversed([*zip(branches, conditions, strict=True)]) if holds(each, node)
+    )
+    if _XPU.search(own):
+        return False
+    if not _CUDA.search(own):
+        return not own and any(map(_XPU.search, conditions)) and not any(map(_CUDA.search, conditions))
+    nearby = (each for each in _neighbours(choice) if each.type == "if_statement")
+    others = [*conditions, *(text(field(each, "condition")) for each in nearby)]
+    return any(_XPU.search(each) and not _CUDA.search(each) and "ACCELERATOR" not in each for each in others)
+
+
+def _neighbours(statement: Node) -> Iterator[Node]:
+    for direction in ("prev_named_sibling", "next_named_sibling"):
+        near: Node | None = statement
+        for _ in range(6):
+            if (near := getattr(near, direction)) is None:
+                break
+            yield near
