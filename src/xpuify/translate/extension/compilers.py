@@ -17,6 +17,7 @@ from xpuify.translate.extension.objects import Kept
 from xpuify.translate.extension.pretence import COMPILE_IN
 
 _SOURCES = (".cu", ".cpp", ".cc", ".cxx", ".c++", ".c")
+_TRANSLATOR = ("driver", "frontend", "ir", "lower", "ptx")
 _SETTING = re.compile(r"-([DUOfm].*|g\d?|std=.*|pthread)")
 
 # The bridge stands for these. What it lacks of them is refused by name, once the wheel is made, if it is really used.
@@ -77,7 +78,7 @@ def _compile(role: str, program: list[str], arguments: list[str], source: Path) 
     if workspace := journal.workspace():
         if "-MF" not in arguments:
             arguments = [*arguments, "-MD", "-MF", f"{output}.d"]
-        translator = toolchain.fingerprint(".") if role == "nvcc" else ""
+        translator = toolchain.fingerprint(*_TRANSLATOR) if role == "nvcc" else ""
         more_options = (Path(word.lstrip("@")).read_bytes() for word in arguments if word.endswith(".rsp"))
         name = cache.key(str(Path.cwd()), str(toolkit.home()), translator, *program, *arguments, *more_options)
         kept = Kept(workspace / "objects" / name, output, Path(_value(arguments, "-MF")))

@@ -26,6 +26,7 @@ from xpuify.translate.image import Image
 MARKER = "xpuify-build.json"
 BUILD_TAG = "1xpuify"  # So that the file never replaces, or is taken for, the project's CUDA wheel.
 
+_NVCC_MAGIC = (0xBA55ED50).to_bytes(4, "little")
 _CUDA_SYMBOL = re.compile(r"(cu[A-Z]|cu(da|blas|dnn|fft|rand|solver|sparse|tensor)[A-Z]|nccl|nvrtc|.*torch_.*cuda)")
 _TORCH_CUDA_SYMBOL = re.compile(r"_ZN\w*?(2at|3c10)4cuda")
 
@@ -78,7 +79,7 @@ def _check(project: str, libraries: dict[str, bytes], ours: list[Path]) -> None:
     needed: set[str] = set()
     for name, data in libraries.items():
         elf = ELFFile(io.BytesIO(data))
-        if elf.get_section_by_name(".nv_fatbin"):
+        if (device_code := elf.get_section_by_name(".nv_fatbin")) and device_code.data().startswith(_NVCC_MAGIC):
             raise XpuifyError(
                 f"{name} was compiled by NVIDIA's nvcc, and the build only packed it; "
                 "remove it from the project, or set the project's switch for building from source"
