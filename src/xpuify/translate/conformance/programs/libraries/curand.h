@@ -16,17 +16,18 @@ __global__ void draw(unsigned long long seed, unsigned* integers, float* uniform
   uniforms[t] = curand_uniform(&state);
   if (t != 5) return;
   for (int i = 0; i < 3; i++) normals[i] = curand_normal(&state);
-  normals[3] = curand_log_normal(&state, 0.5f, 0.25f);
+  for (int i = 3; i < 6; i++) normals[i] = curand_log_normal(&state, 0.125f * i, 0.25f);
 }
 
 template <class State>
 void show_draws() {
   Buffer<unsigned> integers(6 * 48);
-  Buffer<float> uniforms(48), normals(4);
+  Buffer<float> uniforms(48), normals(6);
   draw<State><<<1, 48>>>(0x123456789abcdef, integers, uniforms, normals);
   finish();
   PRINT(sizeof(State));
   summarise("integers", integers);
   summarise("uniform", uniforms);
-  printf("normal: %.4f %.4f %.4f, log-normal: %.4f\n", normals[0], normals[1], normals[2], normals[3]);
+  printf("normal: %.4f %.4f %.4f\n", normals[0], normals[1], normals[2]);
+  printf("log-normal: %.4f %.4f %.4f\n", normals[3], normals[4], normals[5]);
 }

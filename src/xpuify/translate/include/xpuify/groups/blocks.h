@@ -8,6 +8,7 @@ namespace __xpuify {
 XPUIFY_DEVICE unsigned rank_in_block() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
 XPUIFY_DEVICE unsigned block_size() { return blockDim.x * blockDim.y * blockDim.z; }
 XPUIFY_DEVICE unsigned lane() { return rank_in_block() % 32; }
+XPUIFY_DEVICE unsigned lanes_in_warp() { return ~0u >> (32 - min(32u, block_size() - rank_in_block() / 32 * 32)); }
 
 }  // namespace __xpuify
 
@@ -18,29 +19,32 @@ namespace __v1 {
 // A block, or some lanes of a warp, when the type does not say which.
 class thread_group {
  public:
-  XPUIFY_METHOD explicit thread_group(unsigned lanes) : lanes_(lanes) {}
+  XPUIFY_METHOD explicit thread_group(unsigned lanes) : lanes_(lanes), is_block_(false) {}
 
-  XPUIFY_METHOD void sync() const { lanes_ == whole_block ? __syncthreads() : __syncwarp(lanes_); }
+  XPUIFY_METHOD void sync() const { is_block_ ? __syncthreads() : __syncwarp(lanes_); }
   XPUIFY_METHOD unsigned size() const { return num_threads(); }
-  XPUIFY_METHOD unsigned num_threads() const { return lanes_ == whole_block ? __xpuify::block_size() : __popc(lanes_); }
+  XPUIFY_METHOD unsigned num_threads() const { return is_block_ ? __xpuify::block_size() : __popc(lanes_); }
 
   XPUIFY_METHOD unsigned thread_rank() const {
-    return lanes_ == whole_block ? __xpuify::rank_in_block() : __popc(lanes_ & ((1u << __xpuify::lane()) - 1));
+    return is_block_ ? __xpuify::rank_in_block() : __popc(lanes_ & ((1u << __xpuify::lane()) - 1));
   }
 
-  // The mask of the group's lanes, or `whole_block`. No part of CUDA's interface.
+  // The mask of the group's lanes in the caller's warp. No part of CUDA's interface.
   XPUIFY_METHOD unsigned __lanes() const { return lanes_; }
-  static constexpr unsigned whole_block = 0;
+
+ protected:
+  XPUIFY_METHOD thread_group() : lanes_(__xpuify::lanes_in_warp()), is_block_(true) {}
 
  private:
   unsigned lanes_;
+  bool is_block_;
 };
 
 class thread_block : public thread_group {
  public:
   struct arrival_token {};
 
-  XPUIFY_METHOD thread_block() : thread_group(whole_block) {}
+  XPUIFY_METHOD thread_block() : thread_group() {}
 
   XPUIFY_DEVICE void sync() { __syncthreads(); }
   XPUIFY_DEVICE arrival_token barrier_arrive() { return {}; }

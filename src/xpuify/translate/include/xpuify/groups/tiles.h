@@ -143,11 +143,7 @@ XPUIFY_DEVICE coalesced_group tiled_partition(const coalesced_group& parent, uns
 }
 
 XPUIFY_DEVICE thread_group tiled_partition(const thread_group& parent, unsigned width) {
-  unsigned lanes = parent.__lanes();
-  if (lanes == thread_group::whole_block) {
-    lanes = 0xffffffffu >> (32 - min(32u, parent.size() - parent.thread_rank() / 32 * 32));
-  }
-  return tiled_partition(coalesced_group(lanes), width);
+  return tiled_partition(coalesced_group(parent.__lanes()), width);
 }
 
 template <class Label>

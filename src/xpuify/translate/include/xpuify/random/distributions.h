@@ -73,28 +73,36 @@ XPUIFY_ANYWHERE double2 curand_normal2_double(State* state) {
   return __xpuify::normals(uint4{curand(state), curand(state), curand(state), curand(state)});
 }
 
+// Gives the spare number if it is of this kind, and otherwise the first of a new pair.
+#define XPUIFY_ONE_OF_PAIR(T, kind, new_pair)                                                                          \
+  if (state->spare_##T##_kind == kind) {                                                                               \
+    state->spare_##T##_kind = __xpuify::no_spare;                                                                      \
+    return state->spare_##T;                                                                                           \
+  }                                                                                                                    \
+  T##2 pair = new_pair;                                                                                                \
+  state->spare_##T##_kind = kind;                                                                                      \
+  state->spare_##T = pair.y;                                                                                           \
+  return pair.x;
+
 #define XPUIFY_NORMALS(T, suffix)                                                                                      \
-  template <class State>                                                                                               \
-  XPUIFY_ANYWHERE T curand_normal##suffix(State* state) {                                                              \
-    state->has_##T = !state->has_##T;                                                                                  \
-    if (!state->has_##T) return state->spare_##T;                                                                      \
-    T##2 pair = curand_normal2##suffix(state);                                                                         \
-    state->spare_##T = pair.y;                                                                                         \
-    return pair.x;                                                                                                     \
-  }                                                                                                                    \
-  template <class State>                                                                                               \
-  XPUIFY_ANYWHERE T curand_log_normal##suffix(State* state, T mean, T deviation) {                                     \
-    return __xpuify::exp(mean + deviation * curand_normal##suffix(state));                                             \
-  }                                                                                                                    \
   template <class State>                                                                                               \
   XPUIFY_ANYWHERE T##2 curand_log_normal2##suffix(State* state, T mean, T deviation) {                                 \
     T##2 pair = curand_normal2##suffix(state);                                                                         \
     return {__xpuify::exp(mean + deviation * pair.x), __xpuify::exp(mean + deviation * pair.y)};                       \
+  }                                                                                                                    \
+  template <class State>                                                                                               \
+  XPUIFY_ANYWHERE T curand_normal##suffix(State* state) {                                                              \
+    XPUIFY_ONE_OF_PAIR(T, __xpuify::spare_normal, curand_normal2##suffix(state))                                       \
+  }                                                                                                                    \
+  template <class State>                                                                                               \
+  XPUIFY_ANYWHERE T curand_log_normal##suffix(State* state, T mean, T deviation) {                                     \
+    XPUIFY_ONE_OF_PAIR(T, __xpuify::spare_log_normal, curand_log_normal2##suffix(state, mean, deviation))              \
   }
 
 XPUIFY_NORMALS(float, )
 XPUIFY_NORMALS(double, _double)
 #undef XPUIFY_NORMALS
+#undef XPUIFY_ONE_OF_PAIR
 
 XPUIFY_ANYWHERE float4 curand_log_normal4(curandStatePhilox4_32_10* state, float mean, float deviation) {
   float2 first = curand_log_normal2(state, mean, deviation), second = curand_log_normal2(state, mean, deviation);

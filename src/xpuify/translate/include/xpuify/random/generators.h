@@ -5,10 +5,16 @@
 
 #include "xorshift.h"
 
-// Normal numbers come in pairs, and in both states the second waits in `spare_float` or `spare_double`.
+namespace __xpuify {
+
+// Normal and log-normal numbers come in pairs. The second waits in the state, as its spare.
+enum Spare { no_spare, spare_normal, spare_log_normal };
+
+}  // namespace __xpuify
+
 typedef struct curandStateXORWOW {
   unsigned d, v[5];
-  int has_float, has_double;
+  __xpuify::Spare spare_float_kind, spare_double_kind;
   float spare_float;
   double spare_double;
 } curandStateXORWOW_t, curandState_t, curandState;
@@ -17,7 +23,7 @@ typedef struct curandStatePhilox4_32_10 {
   uint4 counter, output;
   uint2 key;
   unsigned used;
-  int has_float, has_double;
+  __xpuify::Spare spare_float_kind, spare_double_kind;
   float spare_float;
   double spare_double;
 } curandStatePhilox4_32_10_t;
