@@ -19,6 +19,8 @@ def attention(a: Attention) -> Outputs:
         bias = None if a.bias is None else a.bias.to(dtype)
         a = Attention(a.q.to(dtype), a.k.to(dtype), a.v.to(dtype), bias, *a[4:])
     check(a)
+    if a.pages is None and not a.q.stride(3) == a.k.stride(3) == a.v.stride(3) == 1:  # As every fast kernel needs.
+        a = Attention(a.q.contiguous(), a.k.contiguous(), a.v.contiguous(), *a[3:])
     if a.alibi is not None:
         a = a._replace(alibi=a.alibi.detach())
     if a.dropout and a.seed is None:

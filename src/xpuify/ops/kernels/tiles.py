@@ -48,7 +48,7 @@ class Tiles(NamedTuple):
 
 # The fastest of a sweep on an H100.
 HOPPER = Tiles(
-    scan_forward=ScanTile(128, 16, 1, programs_per_processor=16, fewest_segments=4),
+    scan_forward=ScanTile(128, 16, 1, programs_per_processor=16, fewest_segments=4, shortest_segment=128),
     scan_backward=ScanTile(128, 8, 1, programs_per_processor=32, fewest_segments=2),
     conv_forward=ConvTile(256, 4, 4),
     conv_backward=ConvTile(128, 4, 4),
