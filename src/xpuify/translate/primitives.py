@@ -26,7 +26,6 @@ ATTRIBUTES = {
     "ballot": _ACROSS_LANES,
     "clock": "nounwind willreturn memory(inaccessiblemem: readwrite)",
     "compare_exchange": "nounwind willreturn",
-    "narrow": _PURE,
     "exit": "nounwind noreturn",
 }
 WARP = {"lane", "warp_barrier", "shuffle", "ballot"}

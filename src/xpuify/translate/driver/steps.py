@@ -92,7 +92,8 @@ class Build:
         if self.options.has("gpu", "dump") and image.entry("relocatable") is None:
             from xpuify.translate.driver import inspection
 
-            inspection.inspect(image, self.options.all("gpu"), self.options.last("dump"))
+            dump = Path(self.options.last("dump")) if self.options.has("dump") else None
+            inspection.inspect(image, self.options.all("gpu"), dump)
 
     def _link(self) -> None:
         from xpuify.translate.driver import linking

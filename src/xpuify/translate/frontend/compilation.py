@@ -1,5 +1,6 @@
 """clang's two passes over a CUDA file, which run side by side."""
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,17 @@ from xpuify.translate.image import Image
 from xpuify.translate.refusal import Finding
 
 _EMBED_STDIN = ["-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/stdin"]
+_LINES = ["-gline-tables-only", "-fdebug-compilation-dir=."]
+
+# What to do about the errors that clang gives for code that nvcc takes.
+_ADVICE = {
+    rb"kernel launch from __|__host__ function '(__)?cuda\w+' in __|call to '(__)?cuda[A-Z]\w+'": (
+        "dynamic parallelism, and the runtime API in device code, cannot be translated; make these calls from the host"
+    ),
+    rb"initialization is not supported for __shared__": (
+        "nvcc skips a __shared__ variable's constructor; declare it as aligned bytes, or make the constructor empty"
+    ),
+}
 
 
 def compile_object(source: Path, output: Path, settings: Settings, host_flags: Sequence[str] = ()) -> Image:
@@ -61,7 +73,8 @@ def _finish(process: subprocess.Popen[bytes], source: Path, quiet: bool = False)
         _show(messages)
     if process.returncode:
         reasons = ":\n" + messages.decode(errors="replace") if quiet else "; clang's reasons are above"
-        raise XpuifyError(f"{source} did not compile{reasons}")
+        advice = (f"\n{text}" for pattern, text in _ADVICE.items() if re.search(pattern, messages))
+        raise XpuifyError(f"{source} did not compile{reasons}{''.join(advice)}")
     return code.decode(errors="replace"), messages
 
 
@@ -74,9 +87,6 @@ def _image(source: Path, settings: Settings) -> tuple[Image, bytes]:
     if settings.relocatable:
         return device.relocatable_image(code, settings), messages
     return device.image(code, settings, _with_lines(source, settings)), messages
-
-
-_LINES = ["-gline-tables-only", "-fdebug-compilation-dir=."]
 
 
 def _with_lines(source: Path, settings: Settings) -> Callable[[], str]:

@@ -1,6 +1,7 @@
 """What the runtime starts when a kernel is not in the cache: IMAGE OUTPUT KERNEL [FACT ...]"""
 
 import gc
+import os
 import sys
 from pathlib import Path
 
@@ -13,7 +14,8 @@ from xpuify.translate.lower.pipeline import lower
 
 def main(image: str, output: str, kernel: str, *facts: str) -> None:
     data = sys.stdin.buffer.read() if image == "-" else Path(image).read_bytes()
-    lowered = lower(Module(Image.read(data).code()), kernel, facts)
+    dump = os.environ.get("XPUIFY_DUMP")
+    lowered = lower(Module(Image.read(data).code()), kernel, facts, Path(dump) if dump else None)
     Path(output).parent.mkdir(parents=True, exist_ok=True)
     write_atomically(Path(output), bytes(lowered))
 

@@ -31,10 +31,14 @@ def _vectors(builder: Builder, it: Instruction) -> Value | None:
 
 def _floats(builder: Builder, it: Instruction) -> Value | None:
     match it.op:
+        case "fptosi" | "fptoui" if it.type.kind == "int":
+            value = it.operands[0]
+            if it.op == "fptoui":  # Saturating should make NaN zero, but on Intel's CPU device it does not.
+                value = builder.select(builder.compare("ord", value, value), value, 0)
+            whole = builder.cast(it.op, value, max(it.type, I32, key=types.size))  # CUDA has no narrower conversion.
+            return builder.resize(whole, it.type)
         case "frem":
             return primitives.opencl(builder, "fmod", *it.operands)
-        case "fptosi" | "fptoui" if it.type.kind == "int" and it.type.bits < 32:  # CUDA converts to 32 bits, and cuts.
-            return builder.resize(builder.cast(it.op, it.operands[0], I32), it.type)
     return None
 
 

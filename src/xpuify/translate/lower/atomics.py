@@ -98,16 +98,15 @@ def _relaxed(module: Module, builder: Builder, it: Instruction, address: Value, 
     if it.op in ("load", "store"):
         stored = [builder.reinterpret(it.operands[0], bits)] if it.op == "store" else []
         access = builder.add(it.op, VOID if stored else bits, *stored, address, flags=["volatile"], align=it.align)
-        if _is_word(it) and space != Space.PRIVATE:
+        if _is_word(it) and space in (Space.GLOBAL, Space.SHARED):
             access.flags, access.ordering = ["atomic"], ["monotonic"]
         return NOTHING if stored else builder.reinterpret(access, type)
 
     op = "cmpxchg" if it.op == "cmpxchg" else it.flags[-1]
     operands = [each if op[0] == "f" else builder.reinterpret(each, bits) for each in it.operands[1:]]
-    has_instruction = _is_word(it) and not (op == "fadd" and space == Space.GENERIC)
-    if has_instruction and op == "cmpxchg":
+    if _is_word(it) and op == "cmpxchg":
         old = primitives.call(builder, f"compare_exchange.{bits}", bits, address, *operands)
-    elif has_instruction and op in ATOMICS:
+    elif _is_word(it) and op in ATOMICS:
         old = builder.add("atomicrmw", operands[0].type, address, *operands, flags=[op], align=it.align)
         old.ordering = ["monotonic"]
     elif op in _UPDATES:

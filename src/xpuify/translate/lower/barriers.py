@@ -5,14 +5,17 @@ where threads may part ways around one, the kernel becomes a loop with a single 
 on to its next barrier or to its end, and those that have ended keep coming until none is left running.
 """
 
-from xpuify.translate import llvm, primitives
+from xpuify.translate import primitives
+from xpuify.translate.ir import flow, types
 from xpuify.translate.ir.builder import Builder
-from xpuify.translate.ir.types import BOOL, I32, VOID
+from xpuify.translate.ir.demotion import demote
+from xpuify.translate.ir.types import BOOL, I32, I64, VOID
 from xpuify.translate.ir.values import Block, Function, Instruction, Value, number
-from xpuify.translate.lower.kernel import ENTRY, Kernel
+from xpuify.translate.lower import optimise
+from xpuify.translate.lower.kernel import Kernel
 from xpuify.translate.lower.uniformity import divergent_blocks
 
-_ENDED = -1
+_ENDED, _FIRST_ROUND = 0, 1 << 16  # A thread's place is one of these, or the number of the block to resume at.
 
 
 def run(kernel: Kernel) -> None:
@@ -20,9 +23,8 @@ def run(kernel: Kernel) -> None:
         return
     if any(_is_barrier(it) for block in divergent_blocks(kernel.entry) for it in block.instructions):
         _end_blocks_at_barriers(kernel.entry)
-        # With every value in memory, control flow can be rewired freely. `legalise` brings them back to registers.
-        kernel.module = llvm.run([kernel.module], ENTRY, ["register_to_memory"])
-        _run_in_rounds(kernel.entry)
+        _run_in_rounds(kernel.entry, demote(kernel.entry))
+        optimise.tidy(kernel)
 
 
 def _is_barrier(it: Instruction) -> bool:
@@ -42,35 +44,81 @@ def _end_blocks_at_barriers(function: Function) -> None:
         function.blocks.append(rest)
 
 
-def _run_in_rounds(function: Function) -> None:
-    start, setup, dispatch, wait, end = function.blocks[0], Block(), Block(), Block(), Block()
-    setup.instructions = [it for it in start.instructions if it.op == "alloca"]
-    start.instructions = [it for it in start.instructions if it.op != "alloca"]
+def _run_in_rounds(function: Function, slots: list[Instruction]) -> None:
+    """`slots` hold every value that passes between blocks, so control flow can be rewired freely."""
+    (setup, start, *_), round_, dispatch, pause, wait, end = function.blocks, *(Block() for _ in range(5))
+    back_edges = _back_edges_around_barriers(function)
+    setup.instructions.pop()
     builder = Builder(setup.instructions)
-    place, turn = builder.alloca(I32), builder.alloca(I32)
-    builder.store(number(I32, 0), place)
+    place, turn, waits = builder.alloca(I32), builder.alloca(I32), builder.alloca(BOOL)
+    thread = primitives.call(builder, "local_id", I64, number(I32, 0))
+    builder.store(builder.binary("add", builder.resize(thread, I32), _FIRST_ROUND), place)
     builder.call("__xpuify_begin_rounds", VOID, turn)
-    builder.branch(dispatch)
+    builder.branch(round_)
 
-    cases: list[Value] = [number(I32, 0), start]
-    for block in function.blocks:
+    places = {wait: _ENDED}
+
+    def pausing(target: Block, at_barrier: bool) -> Block:
+        builder = Builder([])
+        builder.store(number(I32, places.setdefault(target, len(places))), place)
+        builder.store(number(BOOL, at_barrier), waits)
+        builder.branch(pause)
+        function.blocks.append(Block(instructions=builder.instructions))
+        return function.blocks[-1]
+
+    for block in function.blocks[1:]:
         *before, last = block.instructions
-        if last.op == "ret":
-            next_place = _ENDED
-        elif any(map(_is_barrier, before)):
-            next_place = len(cases) // 2
-            cases += [number(I32, next_place), last.operands[0]]
-        else:
-            continue
-        block.instructions = [it for it in before if not _is_barrier(it)]
-        builder = Builder(block.instructions)
-        builder.store(number(I32, next_place), place)
-        builder.branch(wait)
+        if last.op == "ret" or any(map(_is_barrier, before)):
+            block.instructions = [it for it in before if not _is_barrier(it)]
+            Builder(block.instructions).branch(pausing(wait if last.op == "ret" else _only_successor(last), True))
+    for latch, header in back_edges:
+        last = latch.instructions[-1]
+        last.operands = [pausing(header, False) if each is header else each for each in last.operands]
 
+    Builder(round_.instructions).branch(dispatch)
     builder = Builder(dispatch.instructions)
-    builder.add("switch", VOID, builder.load(I32, place), wait, *cases)
+    here = builder.load(I32, place)
+    _make_personal(builder, slots, builder.compare("uge", here, _FIRST_ROUND), thread)
+    builder.add("switch", VOID, here, start, *(each for block, n in places.items() for each in (number(I32, n), block)))
+    builder = Builder(pause.instructions)
+    builder.branch(builder.load(BOOL, waits), wait, dispatch)
     builder = Builder(wait.instructions)
     running = builder.compare("ne", builder.load(I32, place), _ENDED)
-    builder.branch(builder.call("__xpuify_end_round", BOOL, turn, running), dispatch, end)
+    builder.branch(builder.call("__xpuify_end_round", BOOL, turn, running), round_, end)
     Builder(end.instructions).add("ret", VOID)
-    function.blocks = [setup, dispatch, *function.blocks, wait, end]
+    function.blocks += [round_, dispatch, pause, wait, end]
+
+
+def _only_successor(branch: Instruction) -> Block:
+    (target,) = branch.operands
+    assert isinstance(target, Block)
+    return target
+
+
+def _back_edges_around_barriers(function: Function) -> list[tuple[Block, Block]]:
+    """These go through the dispatch too. Otherwise resuming would enter a loop midway, which defeats vectorisers."""
+    before = flow.predecessors(function)
+    rank = {block: index for index, block in enumerate(flow.reverse_postorder(function.blocks[0]))}
+    edges = [(latch, header) for latch in rank for header in latch.successors if rank[header] <= rank[latch]]
+    headers = {
+        header
+        for latch, header in edges
+        for block in flow.reach([latch], before.__getitem__, stop=header) | {header}
+        if any(map(_is_barrier, block.instructions))
+    }
+    return [(latch, header) for latch, header in edges if header in headers]
+
+
+def _make_personal(builder: Builder, slots: list[Instruction], is_first_round: Value, thread: Value) -> None:
+    """Mix the thread's number into each slot while it holds nothing yet.
+
+    Intel's CPU compiler keeps one copy for the whole block of a value made only from uniform ones, although here
+    threads set it in different rounds.
+    """
+    noise = builder.select(is_first_round, thread, 0)
+    for slot in slots:
+        if slot.subject.kind == "ptr":
+            builder.store(builder.advance(builder.load(slot.subject, slot), noise), slot)
+        elif slot.subject.bits:
+            mixed = builder.reinterpret(builder.resize(thread, types.integer(slot.subject.bits)), slot.subject)
+            builder.store(builder.select(is_first_round, mixed, builder.load(slot.subject, slot)), slot)

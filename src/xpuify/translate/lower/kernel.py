@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from xpuify.translate import primitives
 from xpuify.translate.ir.module import Module
+from xpuify.translate.ir.types import I32
 from xpuify.translate.ir.values import Argument, Function, Instruction
 
 ENTRY = "__xpuify_entry"
@@ -62,6 +63,12 @@ class Kernel:
         self.entry.arguments.append(argument)
         self.sources.append(source)
         return argument
+
+    def size_argument(self, source: Source) -> Argument:
+        """The one argument that gives a size of the launch."""
+        if source in self.sources:
+            return self.entry.arguments[self.sources.index(source)]
+        return self.add_argument(Argument(I32), source)
 
     def calls(self, *names: str) -> list[Instruction]:
         """The entry point's calls of some primitives."""

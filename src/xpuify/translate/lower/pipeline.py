@@ -1,6 +1,5 @@
-"""The stages that lower a kernel, in order. Set XPUIFY_DUMP to a folder to get the IR after each."""
+"""The stages that lower a kernel, in order. The IR after each can be dumped."""
 
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from xpuify.translate.lower import (
     extract,
     fences,
     fusion,
+    generic_atomics,
     legalise,
     optimise,
     pointers,
@@ -42,6 +42,7 @@ STAGES: dict[str, Callable[[Kernel], None]] = {
     "thread-state": thread_state.run,
     "barriers": barriers.run,
     "fusion": fusion.run,
+    "generic-atomics": generic_atomics.run,
     "atomics": atomics.run,
     "legalise": legalise.run,
     # From here on, shaped like SPIR-V, which LLVM can no longer read.
@@ -52,9 +53,9 @@ STAGES: dict[str, Callable[[Kernel], None]] = {
 }
 
 
-def lower(module: Module, name: str, facts: Sequence[str] = ()) -> LoweredKernel:
+def lower(module: Module, name: str, facts: Sequence[str] = (), dump: Path | None = None) -> LoweredKernel:
     kernel = Kernel(module, name, Facts.parse(facts))
-    dump = Path(os.environ["XPUIFY_DUMP"], name[:200]) if os.environ.get("XPUIFY_DUMP") else None
+    dump = dump and dump / name[:200]
     if dump:
         dump.mkdir(parents=True, exist_ok=True)
     for number, (stage, run) in enumerate(STAGES.items(), 1):

@@ -9,9 +9,9 @@ from collections import Counter
 from xpuify.translate import primitives, segment
 from xpuify.translate.ir import types
 from xpuify.translate.ir.builder import Builder, remove_unused, rewrite
-from xpuify.translate.ir.types import I8, I32, I64, Space, Type, pointer_to
+from xpuify.translate.ir.types import BOOL, I8, I32, I64, Space, Type, pointer_to
 from xpuify.translate.ir.values import Argument, Block, Constant, Function, Instruction, Storage, Value, number
-from xpuify.translate.lower.kernel import Kernel
+from xpuify.translate.lower.kernel import Kernel, Source
 from xpuify.translate.lower.spaces import Spaces
 
 _GENERIC = pointer_to(I8, Space.GENERIC)
@@ -73,7 +73,7 @@ class _Typer:
         self.declared = {each: each.type.space for each in pointers}
         for each, type in [(each, pointer_to(elements.get(each, I8), spaces[each])) for each in pointers]:
             each.type = type
-        self.shared = next((each for each in pointers if _is_shared_object(each)), None)
+        self.objects = [each for each in pointers if isinstance(each, Storage | Argument)]
 
     def run(self) -> None:
         rewrite(self.function, self.instruction)
@@ -102,14 +102,36 @@ class _Typer:
             case "inttoptr" if it.type.space == Space.SHARED:
                 it.operands = [self.complete_shared_address(builder, first)]
             case "call" if primitives.name(it.callee) == "is_in":
-                return _is_in(builder, it)
+                return self.is_in(builder, *it.arguments)
         return None
+
+    def is_in(self, builder: Builder, pointer: Value, wanted: Value) -> Value:
+        """By comparing addresses, since on a device with one flat memory SPIR-V's own test is always true."""
+        assert isinstance(wanted, Constant)
+        if pointer.type.space != Space.GENERIC:
+            return number(BOOL, pointer.type.space == wanted.signed)
+        is_global = wanted.signed == Space.GLOBAL
+        spaces = (Space.SHARED, Space.PRIVATE) if is_global else (wanted.signed,)
+        address = _address(builder, pointer, generic=True)
+        found: Value = number(BOOL, 0)
+        for each in (each for each in self.objects if each.type.space in spaces):
+            distance = builder.binary("sub", address, _address(builder, each, generic=True))
+            found = builder.binary("or", found, builder.compare("ult", distance, self.size(builder, each)))
+        return builder.binary("xor", found, is_global)
+
+    def size(self, builder: Builder, held: Storage | Argument) -> Value | int:
+        if isinstance(held, Storage):
+            return held.size
+        if held.type.space == Space.SHARED:
+            return builder.resize(self.kernel.size_argument(Source("shared_size")), I64)
+        return _passed_bytes(self.kernel, held)
 
     def complete_shared_address(self, builder: Builder, address: Value) -> Value:
         """PTX keeps shared addresses in 32 bits. Where they are longer, the rest is as in any shared variable's."""
-        if self.shared is None:
+        shared = next((each for each in self.objects if each.type.space == Space.SHARED), None)
+        if shared is None:
             return address
-        near = _address(builder, self.shared, generic=False)
+        near = _address(builder, shared, generic=False)
         distance = builder.binary("sub", builder.resize(address, I32), builder.resize(near, I32))
         return builder.binary("add", near, builder.resize(distance, I64, signed=True))
 
@@ -123,13 +145,12 @@ class _Typer:
     def declare_objects(self) -> None:
         """A variable, or an argument passed by value, is a whole array, of which the code sees the first element."""
         builder, starts = Builder([]), {}
-        sources = dict(zip(self.function.arguments, self.kernel.sources, strict=True))
-        for each in self.declared:
+        for each in self.objects:
             element = each.type.element
             if isinstance(each, Storage):
                 whole = types.array(max(1, -(-each.size // types.size(element))), element)
             elif isinstance(each, Argument) and each.type.space == Space.PRIVATE:
-                size = int(str(sources[each].details[-1]))
+                size = _passed_bytes(self.kernel, each)
                 part = I8 if size % types.size(element) else element
                 whole = types.struct(types.array(size // types.size(part), part))
             elif isinstance(each, Argument) and each.type.space == Space.SHARED:
@@ -142,8 +163,8 @@ class _Typer:
         self.function.blocks[0].instructions[:0] = builder.instructions
 
 
-def _is_shared_object(value: Value) -> bool:
-    return isinstance(value, Storage | Argument) and value.type.space == Space.SHARED
+def _passed_bytes(kernel: Kernel, argument: Argument) -> int:
+    return int(str(kernel.sources[kernel.entry.arguments.index(argument)].details[-1]))
 
 
 def _convert(builder: Builder, pointer: Value, type: Type) -> Value:
@@ -160,15 +181,6 @@ def _address(builder: Builder, pointer: Value, generic: bool) -> Value:
         return number(I64, 0)
     needs_tag = generic and pointer.type.space != Space.GLOBAL
     return builder.add("ptrtoint", I64, _convert(builder, pointer, _GENERIC) if needs_tag else pointer)
-
-
-def _is_in(builder: Builder, it: Instruction) -> Value:
-    pointer, space = it.arguments
-    assert isinstance(space, Constant)
-    if pointer.type.space != Space.GENERIC:
-        return number(it.type, pointer.type.space == space.signed)
-    narrowed = primitives.call(builder, "narrow", pointer_to(pointer.type.element, space.signed), pointer)
-    return builder.compare("ne", _address(builder, narrowed, generic=True), 0)
 
 
 def _step(builder: Builder, it: Instruction) -> Value:

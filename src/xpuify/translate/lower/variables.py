@@ -15,7 +15,6 @@ _OF_THE_RUNTIME = {DYNAMIC_SHARED: "shared", "__xpuify_status": "status", "__xpu
 
 def run(kernel: Kernel) -> None:
     homes: dict[str, Value] = {}
-    sizes: dict[Source, Value] = {}
 
     def settle(builder: Builder, it: Instruction) -> Value | None:
         for index, operand in enumerate(it.arguments if it.op == "call" else it.operands):
@@ -31,9 +30,7 @@ def run(kernel: Kernel) -> None:
         if (name := primitives.name(it.callee)) in ("block_size", "shared_size"):
             axis = tuple(each.signed for each in it.arguments if isinstance(each, Constant))
             source = Source("block" if name == "block_size" else name, axis)
-            if source not in sizes:
-                sizes[source] = kernel.add_argument(Argument(I32), source)
-            return builder.resize(sizes[source], it.type)
+            return builder.resize(kernel.size_argument(source), it.type)
         return None
 
     rewrite(kernel.entry, settle)

@@ -163,8 +163,6 @@ class Emitter(Assembler):
                 address, expected, desired = arguments
                 scope, semantics = self.atomic_context(it.arguments[0], it.type)
                 self.define(it, "AtomicCompareExchange", address, scope, semantics, semantics, desired, expected)
-            case "narrow":
-                self.define(it, "GenericCastToPtrExplicit", *arguments, STORAGE_CLASSES[it.type.space])
             case "clock":
                 self.extensions.add("SPV_KHR_shader_clock")
                 self.capabilities.add(Capability.SHADER_CLOCK)

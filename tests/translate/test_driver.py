@@ -1,0 +1,152 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from xpuify.errors import InputError
+from xpuify.translate.driver.options import parse
+from xpuify.translate.image import Image
+
+KERNEL = """
+__global__ void fill(int* cell) { *cell = VALUE; }
+int compute() {
+  int *cell, value = 0;
+  cudaMalloc(&cell, 4);
+  fill<<<1, 1>>>(cell);
+  cudaMemcpy(&value, cell, 4, cudaMemcpyDeviceToHost);
+  return value;
+}
+"""
+MAIN = '#include <cstdio>\n#include <cuda_runtime.h>\nint compute();\nint main() { printf("%d\\n", compute()); }\n'
+
+
+@pytest.mark.parametrize(
+    ("line", "field", "expected"),
+    [
+        ("-I a -Ib --include-path=c,d", "preprocessor", ["-Ia", "-Ib", "-Ic", "-Id"]),
+        ("-DA=1 -D B -UC -isystem=x", "preprocessor", ["-DA=1", "-DB", "-UC", "-isystemx"]),
+        (r"-DPAIR=a\,b -DCALL=f(a,b)", "preprocessor", ["-DPAIR=a,b", "-DCALL=f(a,b)"]),
+        (
+            "-O3 -g -Xcompiler -fPIC,-Wall --compiler-options='-pthread'",
+            "host",
+            ["-O3", "-g", "-fPIC", "-Wall", "-pthread"],
+        ),
+        ("-forward-unknown-to-host-compiler -fPIC", "host", ["-fPIC"]),
+        ("-Xcompiler -DX", "preprocessor", ["-DX"]),
+        ("--std c++20", "standard", "c++20"),
+        ("-arch=sm_60", "architecture", 75),
+        ("-gencode arch=compute_70,code=sm_70 -gencode=arch=compute_90,code=sm_90", "architecture", 80),
+        ("--use_fast_math", "precise_division", False),
+        ("--use_fast_math -prec-div=true", "precise_division", True),
+        ("--fmad=false", "contract", False),
+        ("-dc", "relocatable", True),
+        ("-lineinfo -Xptxas -v -maxrregcount=32 -t4 --expt-relaxed-constexpr", "host", []),
+    ],
+)
+def test_options(line, field, expected):
+    assert getattr(parse(line.split()).settings(), field) == expected
+
+
+@pytest.mark.parametrize("line", ["--frobnicate", "-fPIC", "-o", "-rdc=maybe", "-c=1", "-Ofast"])
+def test_bad_options_are_errors(line):
+    with pytest.raises(InputError):
+        parse(line.split()).settings()
+
+
+def test_options_file_that_includes_itself(tmp_path):
+    file = tmp_path / "flags"
+    file.write_text(f"-optf {file}")
+    with pytest.raises(InputError, match="include itself"):
+        parse(["--options-file", str(file)])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ([], 2, "no input files"),
+        (["missing.cu"], 2, "missing.cu: no such file"),
+        (["notes.txt"], 2, "-x cu"),
+        (["-c", "a.cu", "-o", "a.cu"], 2, "also a source file"),
+        (["-c", "a.cu", "-o", "nowhere/a.o"], 2, "folder that exists"),
+        (["-c", "broken.cu"], 1, "broken.cu:1:"),
+        (["-ptx", "a.cu"], 1, "launch them with"),
+        (["kernel.cubin"], 1, "its .cu source"),
+        (["a.cu", "-lcudnn"], 1, "oneDNN"),
+    ],
+)
+def test_bad_input_gets_a_message_and_makes_nothing(cc, tmp_path, arguments, status, message):
+    files = {"a.cu": "int main() {}", "broken.cu": "int main( {", "notes.txt": ""}
+    done = cc(*arguments, files=files)
+    assert (done.returncode, message in done.stderr, "Traceback" in done.stderr) == (status, True, False)
+    assert {each.name: each.read_text() for each in tmp_path.iterdir()} == files
+
+
+def test_make_with_mixed_sources_and_dependency_files(cc, output_of, tmp_path):
+    rules = "program: kernel.o main.cpp\n\t$(NVCC) $^ -lcudart -o $@\n%.o: %.cu\n\t$(NVCC) -MMD -c $<\n-include *.d\n"
+    source = b'\xef\xbb\xbf#include "a value.h"\r\n' + KERNEL.replace("\n", "\r\n").encode()
+    cc("-V", files={"Makefile": rules, "kernel.cu": source, "main.cpp": MAIN})
+    for value in (1, 2):
+        (tmp_path / "a value.h").write_text(f"#define VALUE {value}")
+        command = ["make", f"NVCC={sys.executable} -m xpuify cc"]
+        assert output_of(subprocess.run(command, cwd=tmp_path, capture_output=True), "program") == f"{value}\n"
+
+
+def test_shared_library(cc, output_of, tmp_path):
+    cc("-shared", "-Xcompiler", "-fPIC", "-DVALUE=3", "k.cu", "-o", "libk.so", files={"k.cu": KERNEL, "main.cpp": MAIN})
+    assert output_of(cc("main.cpp", "-L.", "-lk", "-Xlinker", f"-rpath={tmp_path}")) == "3\n"
+
+
+def test_ahead_of_time_lowers_nothing_at_launch(cc, output_of, tmp_path):
+    built = cc("--ahead-of-time", "-DVALUE=4", "k.cu", "main.cpp", files={"k.cu": KERNEL, "main.cpp": MAIN})
+    assert output_of(built, PYTHONHOME="/no/python/here", XPUIFY_CACHE_DIR=str(tmp_path / "empty")) == "4\n"
+
+
+def test_dump_has_every_stage(cc, tmp_path):
+    from xpuify.translate.lower.pipeline import STAGES
+
+    cc("-c", "--dump", "stages", "-DVALUE=1", "k.cu", files={"k.cu": KERNEL})
+    assert [path.stem[3:] for path in sorted(tmp_path.glob("stages/*/*.ll"))] == list(STAGES)
+
+
+def test_precompiled_header_follows_its_source(cc, tmp_path):
+    for value in (5, 6):
+        files = {"value.h": f"#define VALUE {value}", "k.cu": KERNEL}
+        assert cc("-c", f"-I{tmp_path}", "--precompile", "value.h", "k.cu", files=files).returncode == 0
+        assert f"store i32 {value}," in Image.read((tmp_path / "k.o").read_bytes()).code()
+
+
+RELOCATABLE = {
+    "a.cu": """
+        extern __device__ int base;
+        __device__ int twice(int);
+        static __device__ int own = 1;
+        __global__ void add(int* cell) { *cell = twice(base) + own; }
+        int compute() {
+          int *cell, value = 20;
+          cudaMallocManaged(&cell, 4);
+          cudaMemcpyToSymbol(base, &value, 4);
+          add<<<1, 1>>>(cell);
+          cudaDeviceSynchronize();
+          return *cell;
+        }""",
+    "b.cu": "__device__ int base; static __device__ int own = 2; __device__ int twice(int x) { return x * own; }",
+    "main.cpp": MAIN,
+}
+
+
+def test_relocatable_device_code(cc, output_of):
+    assert cc("-dc", "a.cu", "b.cu", files=RELOCATABLE).returncode == 0
+    missing = cc("a.o", "main.cpp")
+    assert missing.returncode == 1
+    assert "base" in missing.stderr
+    assert cc("-lib", "b.o", "-o", "libb.a").returncode == 0
+    assert output_of(cc("a.o", "main.cpp", "-L.", "-lb")) == "41\n"
+    assert cc("-dlink", "a.o", "b.o", "-o", "device.o").returncode == 0
+    assert output_of(cc("a.o", "b.o", "device.o", "main.cpp")) == "41\n"
+
+
+def test_home_is_laid_out_like_a_toolkit(cc):
+    home = cc("--home").stdout.strip()
+    assert "release 12.8" in subprocess.check_output([f"{home}/bin/nvcc", "--version"], text=True)
+    assert {"cuda_runtime.h", "cub"} <= set(os.listdir(f"{home}/include"))  # noqa: PTH208

@@ -1,0 +1,130 @@
+"""What each stage must do for a GPU, which running on the CPU device cannot show."""
+
+import pytest
+
+from xpuify.translate.frontend import Settings, device
+from xpuify.translate.frontend.compilation import device_code
+from xpuify.translate.lower.kernel import Facts, Kernel
+from xpuify.translate.lower.pipeline import STAGES, lower
+from xpuify.translate.lower.uniformity import divergent_blocks
+
+SOURCE = """
+#define KERNEL extern "C" __global__ void
+#define T threadIdx.x
+struct Arguments { int unused; float* data; char flag; int count; };
+__constant__ float weights[4];
+
+KERNEL scale(Arguments a) { for (int i = T; i < a.count; i += blockDim.x) a.data[i] *= weights[T % 4]; }
+KERNEL shuffled(int* p) { p[T] = __shfl_xor_sync(~0u, p[T], 1); }
+KERNEL in_step(int* p) { __shared__ volatile int s[64]; s[T] = p[T]; s[T] += s[T + 16]; p[T] = s[T]; }
+KERNEL tiled(const float* __restrict__ in, float* __restrict__ out, int n) {
+  __shared__ float s[64];
+  float sum = 0;
+  for (int i = blockIdx.x; i < n; ++i) { s[T] = in[i + T]; __syncthreads(); sum += s[63 - T]; __syncthreads(); }
+  out[T] = sum;
+}
+KERNEL through_global(int* p) { p[T] = T; __syncthreads(); p[T + 64] = p[63 - T]; }
+KERNEL early_return(int* p) { if (T >= p[0]) return; p[T] = 1; __syncthreads(); p[T + 64] = p[1]; __syncthreads(); }
+KERNEL ragged_loop(int* p, int n) { for (int i = T; i < n; i += 64) { p[i] = i; __syncthreads(); } }
+KERNEL racing_flag(volatile int* p) { if (*p) return; __syncthreads(); *p = 1; }
+KERNEL part_of_warp(int* p) { if (T < 5) { p[T] = 1; __syncwarp(31); p[T + 8] = p[4 - T]; } }
+KERNEL fused(float* p) { p[0] = p[1] * p[2] + p[3]; p[4] = __fadd_rn(__fmul_rn(p[5], p[6]), p[7]); }
+KERNEL divided(float* p) { p[0] /= p[1]; }
+KERNEL roughly_divided(float* p) { p[0] = __fdividef(p[0], p[1]); }
+KERNEL doubled(double* p) { *p += *p; }
+KERNEL printing(float* p) { printf("%d", int(*p)); }
+KERNEL indirect(float** rows) { rows[T][0] = 1; }
+KERNEL either(float* p) { __shared__ float s[8]; s[T] = 0; atomicAdd(T & 1 ? p : s + *(int*)p, 1.f); p[1] = s[1]; }
+KERNEL polling(volatile int* flag) { while (!*flag) {} }
+KERNEL __launch_bounds__(128) bounded(int* p) { p[T] = 1; }
+"""
+
+
+@pytest.fixture(scope="module")
+def module(tmp_path_factory):
+    source = tmp_path_factory.mktemp("lowering") / "kernels.cu"
+    source.write_text(SOURCE)
+    return device.prepare(device_code(source, Settings())[0])
+
+
+@pytest.fixture
+def lowered(module):
+    def run(name, *facts):
+        kernel = Kernel(module, name, Facts.parse(facts))
+        for stage in STAGES.values():
+            stage(kernel)
+        return kernel
+
+    return run
+
+
+def arguments(kernel):
+    return [" ".join(words[1:]) for words in kernel.metadata if words[0] == "arg"]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "expected"),
+    [
+        ("shuffled", "subgroup", "32"),
+        ("in_step", "subgroup", "32"),
+        ("part_of_warp", "subgroup", "32"),
+        ("tiled", "subgroup", "0"),
+        ("shuffled", "flat", "1"),
+        ("tiled", "flat", "0"),
+        ("tiled", "shared", "256"),
+        ("doubled", "fp64", "1"),
+        ("printing", "fp64", "0"),
+        ("bounded", "max_threads", "128"),
+        ("divided", "options", "-cl-fp32-correctly-rounded-divide-sqrt"),
+        ("roughly_divided", "options", ""),
+    ],
+)
+def test_metadata(module, name, kind, expected):
+    assert " ".join(lower(module, name).entry(kind)) == expected
+
+
+def test_structs_are_split_and_facts_folded(module):
+    assert arguments(lower(module, "scale")) == ["pointer 0 8", "bytes 0 20 4 fold", "variable weights", "block 0"]
+    specialised = lower(module, "scale", ["block=64,1,1", "value=0,20,40000000"])
+    assert arguments(specialised) == ["pointer 0 8", "variable weights"]
+    assert specialised.entry("specialise") == ["0"]  # The loop has gone.
+
+
+@pytest.mark.parametrize("name", ["early_return", "ragged_loop", "racing_flag", "tiled", "part_of_warp"])
+def test_every_barrier_left_is_reached_by_all_threads(lowered, name):
+    kernel = lowered(name)
+    barriers = set(kernel.calls("barrier", "warp_barrier"))
+    assert not any(barriers.intersection(block.instructions) for block in divergent_blocks(kernel.entry))
+    assert ("anyone_running" in str(kernel.module)) == (name in ("early_return", "ragged_loop", "racing_flag"))
+
+
+@pytest.mark.parametrize(("name", "shared_only"), [("tiled", True), ("through_global", False)])
+def test_barriers_order_global_memory_only_where_needed(lowered, name, shared_only):
+    assert {"shared" in barrier.flags for barrier in lowered(name).calls("barrier")} == {shared_only}
+
+
+@pytest.mark.parametrize(
+    ("name", "facts", "expected"),
+    [("tiled", [], [True, False]), ("through_global", ["distinct"], [False]), ("indirect", ["distinct"], [False])],
+)
+def test_noalias_only_where_no_other_thread_or_pointer_writes(lowered, name, facts, expected):
+    pointers = [each for each in lowered(name, *facts).entry.arguments if each.type.kind == "ptr"]
+    assert ["noalias" in each.attributes for each in pointers] == expected
+
+
+def test_only_plain_operators_are_fused(lowered):
+    steps = [
+        it.callee or it.op for it in lowered("fused").entry.instructions() if it.op not in ("load", "getelementptr")
+    ]
+    assert [each for each in steps if each[0] == "f" or "fma" in each] == ["__xpuify_ocl_fma_float", "fmul", "fadd"]
+
+
+@pytest.mark.parametrize("name", ["indirect", "either", "scale"])
+def test_no_atomic_or_needless_generic_pointer(lowered, name):
+    accesses = [it for it in lowered(name).entry.instructions() if it.address is not None]
+    assert accesses
+    assert all(it.address.type.space for it in accesses)
+
+
+def test_volatile_global_memory_is_read_past_the_cache(lowered):
+    assert all("atomic" in it.flags for it in lowered("polling").entry.instructions() if it.op == "load")
