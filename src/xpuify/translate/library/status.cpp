@@ -4,7 +4,7 @@
 namespace {
 
 struct Status {
-  u32 error, used, capacity, padding;
+  u32 error, used, capacity, tickets;
   u8 records[];
 };
 
@@ -82,6 +82,13 @@ static int report(Stream stream, const char* format, const char* arguments) {
 
 EXPORT int vprintf(const char* format, const char* arguments) {
   return format ? report(standard_output, format, arguments) : -1;
+}
+
+// How many of a kernel's `blocks` asked before this one. The last leaves the count at zero, for the next kernel.
+EXPORT u32 __xpuify_ticket(u32 blocks) {
+  const u32 ticket = __atomic_fetch_add(&__xpuify_status.tickets, 1, __ATOMIC_RELAXED);
+  if (ticket == blocks - 1) __atomic_fetch_sub(&__xpuify_status.tickets, blocks, __ATOMIC_RELAXED);
+  return ticket;
 }
 
 EXPORT void __xpuify_trap() {

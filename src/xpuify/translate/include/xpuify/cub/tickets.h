@@ -8,8 +8,7 @@
 #if defined(__CUDACC__) && CUB_MAJOR_VERSION == 3 && CUB_MINOR_VERSION == 6
 #define XPUIFY_TICKETS
 
-// Each stream has a buffer for printf and assert, whose fourth word is spare.
-extern "C" __device__ unsigned __xpuify_status[4];
+extern "C" __device__ unsigned __xpuify_ticket(unsigned blocks);
 
 namespace __xpuify {
 
@@ -22,8 +21,7 @@ struct BlockInTurn {
   static __device__ __forceinline__ unsigned draw() {
     if (gridDim.x == 1 || gridDim.y > 1) return ::blockIdx.x;  // Rows begin only past two billion blocks.
     __shared__ unsigned ticket;
-    // The last draw takes the count back to zero, for the stream's next kernel.
-    if (threadIdx.x == 0) ticket = atomicInc(&__xpuify_status[3], gridDim.x - 1);
+    if (threadIdx.x == 0) ticket = __xpuify_ticket(gridDim.x);
     __syncthreads();
     return ticket;
   }
