@@ -1,6 +1,7 @@
 """The things that a function is made of. They compare by identity, as in LLVM."""
 
 import re
+import struct
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -149,6 +150,10 @@ class Function:
 
 
 NOTHING = Constant(VOID, None)  # Takes the place of an instruction that has no result.
+
+
+def real(type: Type, value: float) -> Constant:
+    return number(type, int.from_bytes(struct.pack({16: ">e", 32: ">f", 64: ">d"}[type.scalar.bits], value)))
 
 
 def number(type: Type, value: int) -> Constant:

@@ -1,17 +1,16 @@
-"""The last small differences in arithmetic: SPIR-V's booleans are no numbers, and it has fewer conversions."""
+"""The last small differences in arithmetic: SPIR-V's booleans are no numbers, and it has no shufflevector or freeze."""
 
-import struct
 
 from xpuify.translate import primitives
 from xpuify.translate.ir import types
 from xpuify.translate.ir.builder import Builder, remove_unused, rewrite
 from xpuify.translate.ir.types import BOOL, I8, I32, Type
-from xpuify.translate.ir.values import NOTHING, Constant, Instruction, Value, number
+from xpuify.translate.ir.values import NOTHING, Constant, Instruction, Value, number, real
 from xpuify.translate.lower.kernel import Kernel
 
 
 def run(kernel: Kernel) -> None:
-    for rule in (_vectors, _floats, _booleans):
+    for rule in (_vectors, _remainder, _booleans):
         rewrite(kernel.entry, rule)
     remove_unused(kernel.entry)
 
@@ -29,17 +28,8 @@ def _vectors(builder: Builder, it: Instruction) -> Value | None:
     return None
 
 
-def _floats(builder: Builder, it: Instruction) -> Value | None:
-    match it.op:
-        case "fptosi" | "fptoui" if it.type.kind == "int":
-            value = it.operands[0]
-            if it.op == "fptoui":  # Saturating should make NaN zero, but on Intel's CPU device it does not.
-                value = builder.select(builder.compare("ord", value, value), value, 0)
-            whole = builder.cast(it.op, value, max(it.type, I32, key=types.size))  # CUDA has no narrower conversion.
-            return builder.resize(whole, it.type)
-        case "frem":
-            return primitives.opencl(builder, "fmod", *it.operands)
-    return None
+def _remainder(builder: Builder, it: Instruction) -> Value | None:
+    return primitives.opencl(builder, "fmod", *it.operands) if it.op == "frem" else None
 
 
 def _booleans(builder: Builder, it: Instruction) -> Value | None:
@@ -65,6 +55,4 @@ def _booleans(builder: Builder, it: Instruction) -> Value | None:
 
 
 def _as_number(builder: Builder, condition: Value, type: Type, true: int) -> Value:
-    if type.scalar.kind == "float":
-        true = int.from_bytes(struct.pack({16: ">e", 32: ">f", 64: ">d"}[type.scalar.bits], true))
-    return builder.select(condition, number(type, true), 0)
+    return builder.select(condition, (real if type.scalar.kind == "float" else number)(type, true), 0)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from xpuify.translate import primitives
 from xpuify.translate.ir import types
 from xpuify.translate.ir.builder import Builder, rewrite
-from xpuify.translate.ir.types import I32, I64
+from xpuify.translate.ir.types import I64
 from xpuify.translate.ir.values import Constant, Function, Instruction, Value, number
 
 _SAME_NAME = """acos asin atan atan2 ceil copysign cos cosh exp exp10 exp2 fabs floor fma ldexp log log10 log2 pow rint
@@ -175,12 +175,14 @@ def _round_to_integer(builder: Builder, name: str, it: Instruction) -> Value:
 
 @_expands("fptosi.sat", "fptoui.sat")
 def _convert_saturating(builder: Builder, name: str, it: Instruction) -> Value:
-    signed, bits = name[4] == "s", it.type.bits
-    value = builder.cast(name[:6], it.arguments[0], I32 if bits < 32 else it.type)  # This saturates as well.
-    if bits < 32:
-        value = _intrinsic(builder, name[4] + "min", value, number(I32, (1 << bits - signed) - 1))
-        value = _intrinsic(builder, "smax", value, number(I32, -(1 << bits - 1) if signed else 0))
-    return builder.resize(value, it.type)
+    value, signed, bits = it.arguments[0], name[4] == "s", it.type.bits
+    half_range = builder.cast("uitofp", number(it.type, 1 << bits - 1), value.type)
+    limit = half_range if signed else builder.binary("fadd", half_range, half_range)
+    least = number(it.type, -(1 << bits - 1) if signed else 0)
+    result = builder.cast(name[:6], value, it.type)
+    result = builder.select(builder.compare("ogt", value, builder.cast("sitofp", least, value.type)), result, least)
+    result = builder.select(builder.compare("ult", value, limit), result, (1 << bits - signed) - 1)
+    return builder.select(builder.compare("ord", value, value), result, 0) if signed else result
 
 
 @_expands("frexp", "modf", "sincos")

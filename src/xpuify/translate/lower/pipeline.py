@@ -22,6 +22,7 @@ from xpuify.translate.lower import (
     legalise,
     optimise,
     pointers,
+    saturation,
     shifts,
     thread_state,
     variables,
@@ -46,6 +47,7 @@ STAGES: dict[str, Callable[[Kernel], None]] = {
     "atomics": atomics.run,
     "legalise": legalise.run,
     # From here on, shaped like SPIR-V, which LLVM can no longer read.
+    "saturation": saturation.run,
     "arithmetic": arithmetic.run,
     "variables": variables.run,
     "pointers": pointers.run,

@@ -4,17 +4,13 @@ import math
 from collections.abc import Callable
 
 from xpuify.translate import primitives
-from xpuify.translate.ir.types import DOUBLE, FLOAT, I16, I32, I64, Type
-from xpuify.translate.ir.values import Value, number
+from xpuify.translate.ir.types import DOUBLE, FLOAT, I16, I32, I64
+from xpuify.translate.ir.values import Value, number, real
 from xpuify.translate.ptx.machine import FLOAT_INSTRUCTIONS, Kind, Machine, instruction, take_kind
 from xpuify.translate.ptx.syntax import Statement
 
 ROUNDINGS = ("rn", "rz", "rm", "rp")  # In the library's order.
 PRECISIONS = {"bf16": 8, "f16": 11, "f32": 24, "f64": 53}
-
-
-def constant(m: Machine, value: float, type: Type) -> Value:
-    return m.read(value, Kind("f", type))
 
 
 def read_lanes(m: Machine, value: Value, kind: Kind, flush: bool) -> list[Value]:
@@ -34,7 +30,7 @@ def flushed(m: Machine, value: Value) -> Value:
 
 def limited(m: Machine, value: Value, limit: str) -> Value:
     if limit == "sat":
-        return m.select(m.compare("ogt", value, 0), m.intrinsic("minnum", value, constant(m, 1, value.type)), 0)
+        return m.select(m.compare("ogt", value, 0), m.intrinsic("minnum", value, real(value.type, 1)), 0)
     return m.select(m.compare("ugt", value, 0), value, 0) if limit == "relu" else value
 
 
@@ -63,8 +59,8 @@ def arithmetic(m: Machine, s: Statement) -> Value:
         if rounding in ("", "rn"):  # Naming the rounding forbids fusing.
             return m.add(f"f{s.opcode}", left.type, left, right, flags=[] if rounding else ["contract"])
         if s.opcode == "mul":  # The addend is the zero that changes the sign of no other.
-            return _directed(m, "fma", rounding, left, right, constant(m, 0.0 if rounding == "rm" else -0.0, left.type))
-        return _directed(m, "fma", rounding, right, constant(m, 1 if s.opcode == "add" else -1, left.type), left)
+            return _directed(m, "fma", rounding, left, right, real(left.type, 0.0 if rounding == "rm" else -0.0))
+        return _directed(m, "fma", rounding, right, real(left.type, 1 if s.opcode == "add" else -1), left)
 
     return _each_lane(m, s, compute)
 
@@ -87,9 +83,9 @@ def _approximate(m: Machine, opcode: str, value: Value, *divisor: Value) -> Valu
         case "div":
             return m.add("fdiv", FLOAT, value, *divisor, flags=["arcp"])
         case "rcp":
-            return m.add("fdiv", FLOAT, constant(m, 1, FLOAT), value, flags=["arcp"])
+            return m.add("fdiv", FLOAT, real(FLOAT, 1), value, flags=["arcp"])
         case "sin" | "cos":  # In half turns, as on NVIDIA's GPUs, there is no costly reduction of the argument.
-            return primitives.opencl(m, f"{opcode}pi", m.binary("fmul", value, constant(m, 1 / math.pi, FLOAT)))
+            return primitives.opencl(m, f"{opcode}pi", m.binary("fmul", value, real(FLOAT, 1 / math.pi)))
     call = primitives.opencl(m, {"ex2": "exp2", "lg2": "log2"}.get(opcode, opcode), value)
     call.flags = ["afn"]
     return call
@@ -101,7 +97,7 @@ def function(m: Machine, s: Statement) -> Value:
 
     def exact(*operands: Value) -> Value:
         if s.opcode == "rcp":
-            operands = (constant(m, 1, operands[0].type), *operands)
+            operands = (real(operands[0].type, 1), *operands)
         if rounding in ROUNDINGS[1:]:
             return _directed(m, "sqrt" if s.opcode == "sqrt" else "divide", rounding, *operands)
         return m.intrinsic("sqrt", *operands) if s.opcode == "sqrt" else m.binary("fdiv", *operands)

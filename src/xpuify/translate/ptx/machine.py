@@ -1,6 +1,5 @@
 """What an instruction's translation works with: PTX's types, its registers, and the table of instructions."""
 
-import struct
 from collections import ChainMap
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 from xpuify.translate.ir import types
 from xpuify.translate.ir.builder import Builder
 from xpuify.translate.ir.types import BOOL, DOUBLE, FLOAT, HALF, I16, I32, I64, Type
-from xpuify.translate.ir.values import Value, number
+from xpuify.translate.ir.values import Value, number, real
 from xpuify.translate.ptx.syntax import Name, Operand, Statement
 from xpuify.translate.refusal import Refusal
 
@@ -80,8 +79,7 @@ class Machine(Builder):
             case int() if kind.type.kind == "int":
                 return number(kind.type, operand)
             case int() | float():
-                data = struct.pack({16: ">e", 32: ">f", 64: ">d"}[kind.bits], operand)
-                return number(kind.type, int.from_bytes(data))
+                return real(kind.type, operand)
         raise ValueError(operand)
 
     def raw(self, name: str) -> Value:
