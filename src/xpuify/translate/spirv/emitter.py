@@ -101,8 +101,7 @@ class Emitter(Assembler):
         return None
 
     def annotate(self, it: Instruction, result: int) -> None:
-        # C++ leaves overflow undefined, but CUDA programs rely on this. Intel's CPU device lacks it at width 32.
-        if it.op in ("fptosi", "fptoui") and Capability.SUBGROUP_DISPATCH not in self.capabilities:
+        if "saturated" in it.flags:
             self.decorate(result, Decoration.SATURATED_CONVERSION)
         elif it.op in ("add", "sub", "mul", "shl"):
             for flag, decoration in (("nsw", Decoration.NO_SIGNED_WRAP), ("nuw", Decoration.NO_UNSIGNED_WRAP)):
