@@ -33,6 +33,14 @@ template <class Move> void for_each_run(const Pitched& a, const Pitched& b, cuda
   }
 }
 
+void copy_bytes(Stream& stream, void* to, const void* from, size_t size) {
+  stream.put([&](sycl::handler& handler) { handler.memcpy(to, from, size); });
+}
+
+void set_bytes(Stream& stream, void* to, uint8_t value, size_t size) {
+  stream.put([&](sycl::handler& handler) { handler.memset(to, value, size); });
+}
+
 // Between two GPUs that cannot reach each other's memory.
 void copy_through_host(const Copy& copy, Stream& stream, Device& target, Device& source) {
   synchronize(stream);
@@ -66,7 +74,7 @@ Copy::Copy(Pitched to, Pitched from, cudaExtent extent, cudaMemcpyKind kind) : t
 
 void Copy::operator()(Stream& stream) const {
   for_each_run(to, from, extent, [&](size_t y, size_t z, size_t size) {
-    if (to.at(0, y, z) != from.at(0, y, z)) oneapi::memcpy(stream.queue, to.at(0, y, z), from.at(0, y, z), size);
+    if (to.at(0, y, z) != from.at(0, y, z)) copy_bytes(stream, to.at(0, y, z), from.at(0, y, z), size);
   });
 }
 
@@ -81,14 +89,14 @@ Fill::Fill(Pitched to, cudaExtent extent, uint32_t value, unsigned value_size)
 void Fill::operator()(Stream& stream) const {
   for_each_run(to, to, extent, [&](size_t y, size_t z, size_t size) {
     char* start = to.at(0, y, z);
-    if (value_size == 1) return oneapi::memset(stream.queue, start, value & 0xff, size);
+    if (value_size == 1) return set_bytes(stream, start, value, size);
 
     // On a GPU, SYCL's fill is a kernel that only its own compiler can build. So write one value, and keep doubling it.
     for (unsigned byte = 0; byte < value_size; ++byte) {
-      oneapi::memset(stream.queue, start + byte, value >> 8 * byte & 0xff, 1);
+      set_bytes(stream, start + byte, value >> 8 * byte, 1);
     }
     for (size_t done = value_size; done < size; done *= 2) {
-      oneapi::memcpy(stream.queue, start + done, start, std::min(done, size - done));
+      copy_bytes(stream, start + done, start, std::min(done, size - done));
     }
   });
 }

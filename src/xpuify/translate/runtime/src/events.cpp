@@ -62,7 +62,9 @@ Work wait_work(cudaEvent_t handle) {
 }
 
 Work host_work(std::function<void()> call) {
-  return [call](Stream& stream) { stream.queue.submit([&](sycl::handler& handler) { handler.host_task(call); }); };
+  return [call](Stream& stream) {
+    stream.queue.submit([&](sycl::handler& handler) { handler.host_task(std::function(call)); });
+  };
 }
 
 }  // namespace xpuify::runtime

@@ -56,7 +56,7 @@ void Status::watch(Device& device, sycl::queue& queue) {
     mirror_ = allocate(device, sizeof(Header), cudaMemoryTypeHost);
     std::memset(mirror_->start, 0, sizeof(Header));
   }
-  oneapi::memcpy(queue, mirror_->start, buffer_->start, sizeof(Header));
+  queue.memcpy(mirror_->start, buffer_->start, sizeof(Header));
 }
 
 bool Status::has_news() const {

@@ -119,7 +119,7 @@ sycl::event Stream::mark() {
 
 // A barrier that is given the event would block this thread if a host callback came before the event.
 void Stream::wait_for(const sycl::event& event) {
-  oneapi::submit(queue, [&](sycl::handler& handler) {
+  put([&](sycl::handler& handler) {
     handler.depends_on(event);
     handler.ext_oneapi_barrier();
   });

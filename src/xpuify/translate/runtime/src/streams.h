@@ -32,6 +32,16 @@ struct Stream : std::enable_shared_from_this<Stream> {
 
   Stream(Device& device, sycl::queue queue, Kind kind) : device(device), queue(std::move(queue)), kind(kind) {}
 
+  // Submits a SYCL command, with no event where it can: before SYCL 2026, a wait missed such a command if a host
+  // callback held it up.
+  template <class Command> void put(const Command& command) {
+    if constexpr (__LIBSYCL_MAJOR_VERSION < 9) {
+      queue.submit(command);
+    } else {
+      oneapi::submit(queue, command);
+    }
+  }
+
   // An event that completes when all work so far has.
   sycl::event mark();
   void wait_for(const sycl::event& event);

@@ -61,7 +61,7 @@ void Variant::enqueue(Image& image, Stream& stream, const Launch& launch) {
     if (argument.kind == Kind::heap) fixed_pointers_[i] = heap_of(device);
   }
 
-  oneapi::submit(stream.queue, [&](sycl::handler& handler) {
+  stream.put([&](sycl::handler& handler) {
     for (size_t i = 0; i < lowered.arguments.size(); ++i) {
       const Argument& argument = lowered.arguments[i];
       switch (argument.kind) {

@@ -89,6 +89,18 @@ template <class T, int dimensions>
 XPUIFY_DEVICE T sample(const xpuifyTexture& texture, float x, float y, float z, int layer, bool on_cube = false) {
   const bool linear = has_float_channels<T>() && texture.sampler.filterMode == cudaFilterModeLinear;
   layer = address_texel(layer, texture.size[2], cudaAddressModeClamp);
+
+  // Most textures are just arrays with clamped edges.
+  bool plain = !linear && !on_cube && !texture.sampler.normalizedCoords;
+#pragma unroll
+  for (int axis = 0; axis < dimensions; ++axis) plain &= texture.sampler.addressMode[axis] == cudaAddressModeClamp;
+  if (plain) {
+    const auto clamp = [&](int axis, float at) {
+      return int(__builtin_fminf(__builtin_fmaxf(at, 0), texture.size[axis] - 1));
+    };
+    return read_texel<T>(texture, clamp(0, x), dimensions > 1 ? clamp(1, y) : 0, dimensions > 2 ? clamp(2, z) : layer);
+  }
+
   const TexelPair u = locate(texture, 0, x, linear, on_cube);
   const TexelPair v = dimensions > 1 ? locate(texture, 1, y, linear, on_cube) : TexelPair{0, 0, 0};
   const TexelPair w = dimensions > 2 ? locate(texture, 2, z, linear, on_cube) : TexelPair{layer, layer, 0};
