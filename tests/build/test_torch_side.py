@@ -2,12 +2,13 @@ import os
 import subprocess
 from pathlib import Path
 
-from xpuify.translate import cublas, runtime
+from xpuify.translate import runtime
 from xpuify.translate.extension import bridge, headers, toolkit
 from xpuify.translate.extension.installed import installed_torch
 from xpuify.translate.image import Image
 
 DATA = Path(__file__).with_name("data")
+REHEARSAL = os.environ | {"XPUIFY_DEVICE": "rehearsal"}
 
 KERNEL = """
 __global__ void kernel(const int* from, int* to) { *to = *from; }
@@ -42,22 +43,19 @@ def test_kernels_keep_the_order_of_torchs_queues(xpuify, tmp_path):
     ], done.stderr
 
 
-def test_cublas_agrees_with_plain_loops(tmp_path):
-    program = tmp_path / "blas"
-    command = ["g++", "-I", runtime.HEADERS, DATA / "blas.cpp", "-o", program]
-    subprocess.run([*command, *cublas.link_flags(), *runtime.link_flags()], check=True)
-    done = subprocess.run(program, env=os.environ | {"XPUIFY_DEVICE": "rehearsal"}, capture_output=True, text=True)
+def test_cublas_agrees_with_plain_loops(xpuify, tmp_path):
+    done = xpuify("cc", DATA / "blas.cpp", "-lcublas", "-run", cwd=tmp_path, env=REHEARSAL)
     results = dict(line.split() for line in done.stdout.splitlines())
     assert results.pop("short-stride") == "CUBLAS_STATUS_INVALID_VALUE" and "lda" in done.stderr
     assert results == dict.fromkeys(results, "ok") and len(results) == 19
 
 
 def test_single_pass_algorithms_take_their_blocks_in_turn(xpuify, tmp_path):
-    done = xpuify("cc", DATA / "algorithms.cu", "-run", cwd=tmp_path, env=os.environ | {"XPUIFY_DEVICE": "rehearsal"})
+    done = xpuify("cc", DATA / "algorithms.cu", "-run", cwd=tmp_path, env=REHEARSAL)
     assert done.stdout.splitlines() == [
         "scan: 0 wrong",
         "scan: 0 wrong",
         "select: 42857 kept, 0 wrong",
         "reduce by key: 14286 runs, 14285 whole",
     ], done.stderr
-    assert "__xpuify_status" in Image.read((tmp_path / "a.out").read_bytes()).code(), "tickets.h predates this CUB"
+    assert "__xpuify_ticket" in Image.read((tmp_path / "a.out").read_bytes()).code(), "tickets.h predates this CUB"

@@ -42,7 +42,7 @@ __global__ void draw(at::PhiloxCudaState philox, float* out) {
 
 // On a side stream, through scratch memory.
 at::Tensor uniform(int64_t count) {
-  const auto out = at::empty({count}, at::device("cuda:0"));
+  const auto out = at::empty({count}, at::device(at::Device("cuda:0")));
   auto* generator =
       at::get_generator_or_default<at::CUDAGeneratorImpl>(std::nullopt, at::cuda::detail::getDefaultCUDAGenerator());
   at::cuda::CUDAEvent drawn;

@@ -5,7 +5,7 @@
 
 namespace {
 
-constexpr c10::Device device(c10::kXPU, 0);
+const c10::Device device(c10::kXPU, 0);
 thread_local c10::StreamId current = 0;
 
 c10::Stream stream(c10::StreamId id) { return c10::Stream(c10::Stream::UNSAFE, device, id); }

@@ -76,6 +76,7 @@ def _compile(role: str, program: list[str], arguments: list[str], source: Path) 
     output = Path(_value(arguments, "-o"))
     kept = None
     if workspace := journal.workspace():
+        arguments = ["-MD" if word == "-MMD" else word for word in arguments]  # A project's -isystem folders count too.
         if "-MF" not in arguments:
             arguments = [*arguments, "-MD", "-MF", f"{output}.d"]
         translator = toolchain.fingerprint(*_TRANSLATOR) if role == "nvcc" else ""

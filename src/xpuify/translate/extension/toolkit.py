@@ -7,12 +7,13 @@ import sysconfig
 from functools import cache as remember
 from pathlib import Path
 
-from xpuify import cache
+from xpuify import __version__, cache
 from xpuify.translate import toolchain
 from xpuify.translate.extension import headers
 from xpuify.translate.extension.installed import installed_torch
+from xpuify.translate.frontend import settings
 
-CUDA_VERSION = "12.8"
+CUDA_VERSION = "{}.{}".format(*settings.CUDA_VERSION)
 CAPABILITY = (8, 0)
 HOST_COMPILER = "XPUIFY_HOST_COMPILER"
 
@@ -24,7 +25,7 @@ _STARTUP = "from xpuify.translate.extension.pretence import begin\n\nbegin()\n"
 def home() -> Path:
     torch = installed_torch()
     sources = (Path(file).read_bytes() for file in (__file__, headers.__file__))
-    name = cache.key(sys.executable, str(torch.root), torch.version, str(toolchain.ROOT), *sources)
+    name = cache.key(__version__, sys.executable, str(torch.root), torch.version, str(toolchain.ROOT), *sources)
     return cache.entry("extension-toolkit", name, _lay_out)
 
 
