@@ -1,7 +1,7 @@
 PYTHON ?= python3
 TARGET ?=
 BIN := .venv/bin
-EXTRAS := hub,install,translate,verify
+EXTRAS := cublas,hub,install,translate,verify
 
 # Without an Intel GPU, the demo runs on the rehearsal device, and says so.
 DEVICE = $(shell $(BIN)/python -c "import torch; print('xpu' if torch.xpu.is_available() else 'rehearsal')")

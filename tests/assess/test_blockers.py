@@ -19,6 +19,12 @@ def blockers(report):
     ("files", "required", "switch"),
     [
         ({"train.py": "import pycuda"}, True, ""),
+        ({"train.py": "def cli():\n    import pycuda"}, True, ""),
+        ({"train.py": "try:\n    import pycuda\nexcept KeyError:\n    pass"}, True, ""),
+        ({"train.py": "if sys.platform == 'linux':\n    import pycuda"}, True, ""),
+        ({"train.py": "class Fast:\n    def __init__(self):\n        import pycuda"}, False, "Fast.__init__()"),
+        ({"train.py": "try:\n    import cupy\nexcept ImportError:\n    import pycuda"}, True, ""),
+        ({"lib-1.dist-info/METADATA": "Name: lib\nRequires-Dist: pycuda>=1; extra == 'gpu'\n"}, False, "gpu"),
         ({"train.py": "def main():\n    import pycuda"}, True, ""),
         ({"train.py": "try:\n    import pycuda\nexcept ImportError:\n    raise SystemExit('no')"}, True, ""),
         ({"train.py": "try:\n    import pycuda\nexcept ImportError:\n    pass"}, False, "uninstalled"),
@@ -104,7 +110,8 @@ def test_an_environment_is_followed_but_not_run(project, tmp_path):
     site = next((tmp_path / "env").glob("lib/*/site-packages"))
     trap = f"import pathlib; pathlib.Path({str(tmp_path / 'ran')!r}).touch()\n"
     installed = {
-        "trap.pth": trap,
+        "trap.pth": f"{trap}editable\n",
+        "editable/other.py": "import cupy\n",
         "helper/__init__.py": f"{trap}from .fast import go\n",
         "helper/fast.py": "import pycuda.driver\n",
         "pycuda-2025.1.dist-info/METADATA": "Name: pycuda\nVersion: 2025.1\n",
@@ -118,6 +125,8 @@ def test_an_environment_is_followed_but_not_run(project, tmp_path):
     [blocker] = assess(root, environment=str(tmp_path / "env/bin/python")).blockers
     assert (blocker.required, blocker.version) == (True, "==2025.1")
     assert blocker.chain[:3] == ("train.py:1", "site-packages/helper/__init__.py:2", "site-packages/helper/fast.py:1")
+    project({"train.py": "import other"})
+    assert list(blockers(assess(root, environment=str(tmp_path / "env/bin/python")))) == ["cupy"]
     assert not (tmp_path / "ran").exists()
     with pytest.raises(InputError, match="Python interpreter"):
         assess(root, environment=str(root))

@@ -6,6 +6,7 @@ import pytest
 
 from xpuify.assess import assess
 from xpuify.errors import InputError
+from xpuify.report import FORMATS, render
 from xpuify.scan.file import LARGEST_SOURCE
 
 CODE = "import torch\n# é\nx = torch.ones(1).cuda()\n"
@@ -80,8 +81,19 @@ def test_a_wrong_setting_is_named(project, setting, message):
 
 def test_secrets_are_masked(project):
     token = "hf_" + "aB3" * 12
-    [finding] = assess(project({"a.py": f"import torch\nload(token='{token}').cuda()\n"})).findings
-    assert token not in finding.snippet
+    files = {
+        "a.py": f"import torch\nload(token='{token}').cuda()\nif key == '{token}':\n    import cupy\n",
+        "requirements.txt": f"flash-attn @ git+https://me:{token}@example.com/a/b\n",
+    }
+    report = assess(project(files))
+    assert len(report.blockers) == 2
+    assert not any(token in render(report, name) for name in FORMATS)
+
+
+def test_an_empty_submodule_is_a_gap(project):
+    root = project({".gitmodules": '[submodule "ext"]\n\tpath = ext\n', "a.py": "import ext\n"})
+    (root / "ext").mkdir()
+    assert [each.path for each in assess(root).skipped] == ["ext"]
 
 
 def test_a_cloud_api_is_no_cuda(project):

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,8 +18,8 @@ from xpuify.scan.source import Style
 
 SCRIPT = "import torch\n\n# café\nif torch.cuda.is_available():\n    print(torch.ones(1).cuda())"
 PORTED = (
-    'import torch\n\nACCELERATOR = (torch.accelerator.current_accelerator() or torch.device("cuda")).type\n\n'
-    "# café\nif torch.accelerator.is_available():\n    print(torch.ones(1).to(ACCELERATOR))"
+    'import torch\n\nACCELERATOR = "xpu" if str(torch.accelerator.current_accelerator()) == "xpu" else "cuda"\n\n'
+    "# café\nif torch.get_device_module(ACCELERATOR).is_available():\n    print(torch.ones(1).to(ACCELERATOR))"
 )
 LAUNCH = {
     "Dockerfile": "FROM nvidia/cuda:12.4.1-runtime-ubuntu22.04\nCOPY run.sh /app/run.sh\n",
@@ -81,6 +82,14 @@ def test_launch_files_get_siblings_that_name_each_other(project):
 
     (root / "run.xpu.sh").write_text("# tuned by hand\n")
     assert plan(root).changes == []
+
+
+@pytest.mark.parametrize("build", [" .", "\n      context: ./\n      target: app"])
+def test_compose_builds_the_ported_dockerfile(project, build):
+    root = project({**LAUNCH, "compose.yaml": f"services:\n  app:\n    build:{build}\n    runtime: nvidia\n"})
+    writing.write(plan(root))
+    service = yaml.safe_load((root / "compose.xpu.yaml").read_text())["services"]["app"]
+    assert service["build"]["dockerfile"] == "Dockerfile.xpu"
 
 
 def test_to_xpu_edits_launch_files_in_place(project):
@@ -165,6 +174,22 @@ def test_what_is_left_is_listed_with_its_reason(project, xpuify):
     ("files", "changed"),
     [
         ({"config.py": 'DEVICE = "cuda"\n', "train.py": "import torch\n"}, ["config.py"]),
+        (
+            {
+                "a.py": "import torch\nGPU = torch.cuda.is_available()",
+                "b.py": "from a import GPU\nif GPU:\n    import cupy",
+            },
+            [],
+        ),
+        ({"asr.py": "import ctranslate2", "a.py": 'import torch, asr\nasr.load(device="cuda")'}, []),
+        (
+            {
+                "ops.py": "def fused(x):\n    import cupy",
+                "a.py": "import torch\nfrom ops import fused\nif x.is_cuda:\n    fused(x)",
+            },
+            [],
+        ),
+        ({"add.cu": "", "a.py": "import torch\nif x.is_cuda:\n    torch.ops.mine.add(x)"}, []),
         ({"config.py": 'DEVICE = "cuda"\n', "train.py": "import tvm\n"}, []),
         ({"data.py": "class PointBatch:\n    def cuda(self): pass\n", "a.py": "import torch\nbatch.cuda()\n"}, []),
     ],
@@ -183,10 +208,14 @@ def test_an_import_that_another_file_takes_stays(project):
 def test_ported_code_behaves_as_before_with_no_gpu(project):
     code = """import torch
 from torch.cuda.amp import GradScaler, autocast
+@torch.jit.script
+def on_gpu(x):
+    return x.is_cuda or x.device.type == "cuda"
 def train(device="cuda"):
     torch.cuda.manual_seed_all(0)
     torch.cuda.empty_cache()
     torch.backends.cudnn.deterministic = True
+    assert not on_gpu(torch.ones(1))
     with autocast():
         y = torch.ones(2, 2) @ torch.ones(2, 2)
     print(device, y.dtype, y.is_cuda, GradScaler().is_enabled(), torch.cuda.max_memory_allocated())

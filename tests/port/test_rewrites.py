@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from xpuify.scan.source import Style
 
-CONSTANT = 'ACCELERATOR = (torch.accelerator.current_accelerator() or torch.device("cuda")).type\n'
+CONSTANT = 'ACCELERATOR = "xpu" if str(torch.accelerator.current_accelerator()) == "xpu" else "cuda"\n'
 MODULE = "torch.get_device_module(ACCELERATOR)"
 BACKEND = "torch.distributed.get_default_backend_for_device(ACCELERATOR)"
 
@@ -29,11 +29,11 @@ REWRITES = [
     ),
     (
         'where = "cuda" if torch.cuda.is_available() else "cpu"',
-        'where = ACCELERATOR if torch.accelerator.is_available() else "cpu"',
+        'where = ACCELERATOR if torch.get_device_module(ACCELERATOR).is_available() else "cpu"',
         'where = "xpu" if torch.xpu.is_available() else "cpu"',
     ),
     ('w = "cuda"; x.to(w)', "w = ACCELERATOR; x.to(w)", 'w = "xpu"; x.to(w)'),
-    ('ok = x.device.type == "cuda"', "ok = x.device.type == ACCELERATOR", 'ok = x.device.type == "xpu"'),
+    ('ok = x.device.type == "cuda"', 'ok = x.device.type in ("cuda", "xpu")', 'ok = x.device.type == "xpu"'),
     ('ok = "cuda" in device', "ok = ACCELERATOR in device", 'ok = "xpu" in device'),
     ('d: Literal["cpu", "cuda"]', 'd: Literal["cpu", "cuda", "xpu"]', 'd: Literal["cpu", "xpu"]'),
     (
@@ -43,10 +43,28 @@ REWRITES = [
     ),
     (
         "if torch.cuda.is_available(): m = torch.nn.DataParallel(m).cuda()",
-        "if torch.accelerator.is_available(): m = torch.nn.DataParallel(m).to(ACCELERATOR)",
+        "if torch.get_device_module(ACCELERATOR).is_available(): m = torch.nn.DataParallel(m).to(ACCELERATOR)",
         "if torch.xpu.is_available(): m = torch.nn.DataParallel(m).xpu()",
     ),
+    (
+        'def f():\n    if use: return "cuda:0"',
+        'def f():\n    if use: return f"{ACCELERATOR}:0"',
+        'def f():\n    if use: return "xpu:0"',
+    ),
+    (
+        'def f():\n    if torch.cuda.is_available(): return "cuda"',
+        f"def f():\n    if {MODULE}.is_available(): return ACCELERATOR",
+        'def f():\n    if torch.xpu.is_available(): return "xpu"',
+    ),
+    ('s.at = "cuda"; x.to(s.at)', "s.at = ACCELERATOR; x.to(s.at)", 's.at = "xpu"; x.to(s.at)'),
+    ('dev.split("cuda:")', 'dev.split(f"{ACCELERATOR}:")', 'dev.split("xpu:")'),
+    (
+        "load(map_location=lambda s, _: s.cuda(0))",
+        "load(map_location=lambda s, _: s.to(device=torch.device(ACCELERATOR, 0)))",
+        'load(map_location=lambda s, _: s.to(device=torch.device("xpu", 0)))',
+    ),
     ("Net().cuda()", "Net().to(ACCELERATOR)", "Net().xpu()"),
+    ("d = torch.device(n); x.cuda(d)", "d = torch.device(n); x.to(d)", "d = torch.device(n); x.xpu(d)"),
     ("x.cuda(0)", "x.to(0)", "x.xpu(0)"),
     ("x.cuda(y.device, True)", "x.to(y.device, non_blocking=True)", "x.xpu(y.device, True)"),
     ("x.cuda(non_blocking=True)", "x.to(ACCELERATOR, non_blocking=True)", "x.xpu(non_blocking=True)"),
@@ -136,6 +154,7 @@ UNCHANGED = [
     'folder = root / "cuda"',
     'build_dir = "cuda"',
     'mode = "cuda"',
+    'image = "cuda:" + version',
     'table = {"cpu": slow, "cuda": fast}',
     'found = "cuda" in path',
     "import cv2\ncv2.cuda.getCudaEnabledDeviceCount()",
@@ -147,6 +166,10 @@ UNCHANGED = [
     "major, minor = torch.cuda.get_device_capability()",
     "torch.cuda.Event(interprocess=True)",
     "torch.cuda.power_draw()",
+    'on_gpu = device[:4] == "cuda"',
+    "p = pack_sequence(xs)\np.is_cuda",
+    'class Device(Enum):\n    CUDA = "cuda"\nDevice.CUDA if torch.cuda.is_available() else Device("cpu")',
+    'Trainer(accelerator="gpu" if torch.cuda.is_available() else "cpu")',
     'os.environ["CUDA_VISIBLE_DEVICES"] = "-1"',
     'torch.autocast("cuda", dtype=torch.float32)',
     "torch.cuda.is_available = lambda: False",
@@ -157,6 +180,7 @@ UNCHANGED = [
     'ok = device.type in ("cuda", "xpu")',
     "torch.cuda.manual_seed(0)\ntorch.xpu.manual_seed(0)",
     # The test guards what only CUDA can run.
+    "import fused_cuda\ndef fits(x):\n    return x.is_cuda\nif fits(x):\n    fused_cuda.go(x)",
     'import fused_cuda\n@custom_op("my::go", device_types="cuda")\ndef go(x):\n    return fused_cuda.go(x)',
     "if torch.cuda.is_available():\n    import cupy",
     "HAS_GPU = torch.cuda.is_available()\nif HAS_GPU:\n    import cupy",
@@ -189,10 +213,18 @@ def test_unchanged(rewrite, code, style):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("import torch as th\nth.cuda.is_available()\n", "import torch as th\nth.accelerator.is_available()\n"),
+        ("import torch as th\nth.cuda.synchronize()\n", "import torch as th\nth.accelerator.synchronize()\n"),
         (
             '"""Doc."""\nimport os\nfrom torch import nn\n\nnn.Linear(1, 1).cuda()\n',
             f'"""Doc."""\nimport os\nfrom torch import nn\nimport torch\n\n{CONSTANT}\nnn.Linear(1, 1).to(ACCELERATOR)\n',
+        ),
+        (
+            "if a:\n    import torch\nelse:\n    import torch\ntorch.ones(1).cuda()\n",
+            f"if a:\n    import torch\n    {CONSTANT}else:\n    import torch\n    {CONSTANT}torch.ones(1).to(ACCELERATOR)\n",
+        ),
+        (
+            'install()\nimport lib\nlib.go(device="cuda")\n',
+            f"install()\nimport lib\nimport torch\n\n{CONSTANT}lib.go(device=ACCELERATOR)\n",
         ),
         ('DEVICE = "cuda"\n', f"import torch\n\n{CONSTANT}\nDEVICE = ACCELERATOR\n"),
         (
@@ -200,12 +232,12 @@ def test_unchanged(rewrite, code, style):
             f"import torch\nfrom torch.cuda.amp import autocast\n\n{CONSTANT}torch.amp.GradScaler(ACCELERATOR)\n",
         ),
         (
-            "import torch\nfrom torch import cuda as gpu\ngpu.is_available()\n",
-            "import torch\ntorch.accelerator.is_available()\n",
+            "import torch\nfrom torch import cuda as gpu\ngpu.synchronize()\n",
+            "import torch\ntorch.accelerator.synchronize()\n",
         ),
         (
-            "import torch\ngpu = torch.cuda\ngpu.is_available()\n",
-            "import torch\ngpu = torch.cuda\ntorch.accelerator.is_available()\n",
+            "import torch\ngpu = torch.cuda\ngpu.synchronize()\n",
+            "import torch\ngpu = torch.cuda\ntorch.accelerator.synchronize()\n",
         ),
         (
             "def f(x):\n    import torch\n    return x.cuda()\n",
@@ -228,6 +260,8 @@ def test_names_are_provided(rewrite, before, after):
         'try:\n    import torch\nexcept ImportError:\n    pass\ndef f(device="cuda"): pass\n',
         'def f():\n    import torch\ndef g(device="cuda"): pass\n',
         'device = "cuda"\nimport torch\n',
+        'import xgboost\noptions = {"device": "cuda"}\n',
+        "import torch\nclass M:\n    def forward(self, x):\n        return x.cuda()\ntorch.jit.script(M())\n",
         "import torch\n@torch.jit.script\ndef f(x):\n    return x.cuda()\n",
     ],
 )

@@ -1,8 +1,9 @@
 """The CUDA-only components of a project: whether each is required, how it is reached, and its route."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from xpuify.assess.graph import Graph
 from xpuify.assess.layout import is_aside
@@ -12,8 +13,11 @@ from xpuify.catalog.substitutes import covers
 from xpuify.catalog.terms import Area, Handling, Route
 from xpuify.scan.facts import Extension, Guard, Import, Requirement, Use
 from xpuify.scan.findings import Finding, Inventory, Placed
+from xpuify.scan.secrets import masked
 
 OWN_KERNELS = "cuda-extension"
+
+_OPT_IN = re.compile(r"environ|getenv|^[A-Z_]+( ==|$)")
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class _Need:
 def find(inventory: Inventory, graph: Graph, versions: dict[str, str]) -> list[Blocker]:
     imports = {(each.path, each.line): each.fact for each in inventory.of(Import)}
     blockers = [*_packages(inventory, graph, imports, versions), *_own_kernels(inventory, graph, imports)]
+    # A version may be a URL with a token in it, and a condition may compare with one.
+    blockers = [replace(each, version=masked(each.version), switch=masked(each.switch)) for each in blockers]
     return sorted(blockers, key=lambda blocker: (not blocker.required, blocker.name))
 
 
@@ -176,12 +182,13 @@ def _built(
     """Whether kernels that no entry point is seen to import are needed even so, judged by how they are built."""
     main = [each for each in extensions if not is_aside(each.path)]
     is_caught = optional is not None and optional.reason.startswith("Its absence")
+    is_prebuilt_too = any(not each.fact.just_in_time for each in main)
     # A build that cannot be switched off, or one that runs on first use, is the only way that the operations exist.
     firm = [
         each
         for each in main
         if (each.path == "setup.py" and each.fact.guard == Guard.NONE)
-        or (each.fact.just_in_time and any(not other.fact.just_in_time for other in main))
+        or (each.fact.just_in_time and is_prebuilt_too and not _OPT_IN.search(each.fact.switch))
     ]
     if firm:
         reason = "The project cannot be installed or used without building it."

@@ -1,6 +1,7 @@
 """Following a project's imports into the packages that an interpreter has installed, importing none of them."""
 
 import json
+import os
 import subprocess
 import sys
 from collections import deque
@@ -29,9 +30,13 @@ print(json.dumps(site.getsitepackages([home if is_venv else sys.prefix])))
 def site_folders(python: str) -> list[Path]:
     try:
         answer = subprocess.run([python, "-I", "-S", "-c", _ASK], capture_output=True, check=True, timeout=60)
-        return [Path(folder) for folder in json.loads(answer.stdout) if Path(folder).is_dir()]
+        folders = [Path(folder) for folder in json.loads(answer.stdout) if Path(folder).is_dir()]
     except (OSError, ValueError, subprocess.SubprocessError):
         raise InputError(f"--env needs a Python interpreter, such as .venv/bin/python, and {python} is none") from None
+    # An editable install adds its folder by a line of a .pth file. The lines that are code name no folder.
+    listings = [listing for folder in folders for listing in sorted(folder.glob("*.pth"))]
+    added = (each.parent / line for each in listings for line in each.read_text(errors="replace").splitlines() if line)
+    return [*folders, *filter(os.path.isdir, added)]
 
 
 def versions(folders: list[Path]) -> dict[str, str]:

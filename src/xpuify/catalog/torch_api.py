@@ -6,7 +6,8 @@ from functools import cache
 
 from xpuify.catalog import load
 
-MINIMUM_TORCH = "2.9"
+MINIMUM_TORCH = "2.9"  # On an Intel GPU.
+MINIMUM_FOR_PORTED_CODE = "2.7"  # Before it, `current_accelerator()` raised in a build with no GPU.
 XPU_INDEX = "https://download.pytorch.org/whl/xpu"
 
 # These submodules only repeat names that `torch.cuda` itself exports.

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from xpuify.catalog.terms import Handling
-from xpuify.catalog.torch_api import MINIMUM_TORCH
+from xpuify.catalog.terms import Area, Handling
+from xpuify.catalog.torch_api import MINIMUM_FOR_PORTED_CODE, MINIMUM_TORCH, XPU_INDEX
 from xpuify.port.plan import Plan
 from xpuify.report.text import counted, printable
 from xpuify.scan.findings import Finding
@@ -33,8 +33,10 @@ def _lines(plan: Plan, written: bool, backup: Path | None) -> Iterator[str]:
         yield f"For the {counted(counts[Handling.BUILD], 'finding')} in kernels, use `xpuify build` or `xpuify cc`."
     if created := [change.path for change in plan.changes if change.before is None]:
         yield f"New beside their originals: {', '.join(created[:5])}{' and more' * (len(created) > 5)}."
+    if any(each.edits and each.rule.area == Area.DEPENDENCY for each in plan.findings):
+        yield f"Before the ported requirements, install torch from {XPU_INDEX}, or use `xpuify install`."
     if any(each.edits and each.rule.tier == 1 for each in plan.findings):
-        yield f"The ported code needs torch {MINIMUM_TORCH} or later."
+        yield f"The ported code needs torch {MINIMUM_FOR_PORTED_CODE} or later, and {MINIMUM_TORCH} on an Intel GPU."
     if backup:
         restore = shlex.join(["cp", "-R", f"{backup}/.", str(plan.root)])
         yield f"git could not restore some of the originals, so they were kept. To bring them back: {restore}"

@@ -106,6 +106,15 @@ class Extension:
 
 
 @dataclass(frozen=True)
+class Wrapper:
+    """A function or class that calls a CUDA kernel, so that a test around its use is that kernel's guard."""
+
+    start: int
+    end: int
+    name: str
+
+
+@dataclass(frozen=True)
 class Cell:
     """The source of a notebook's code cell."""
 
@@ -114,7 +123,7 @@ class Cell:
     number: int
 
 
-Fact = Cell | Hit | Requirement | ProviderUse | EntryPoint | Import | Use | Extension
+Fact = Cell | Hit | Requirement | ProviderUse | EntryPoint | Import | Use | Extension | Wrapper
 
 
 def moved(fact: Fact, place: Callable[[int], int], quote: Callable[[str], str] = str) -> Fact:

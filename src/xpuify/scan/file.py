@@ -98,9 +98,10 @@ def _finding(source: Source, hit: Hit, cell: int | None) -> Finding | None:
     snippet = masked(_unquoted(line.strip()) if cell else line.strip())
     snippet = snippet if len(snippet) <= LONGEST_SNIPPET else f"{snippet[: LONGEST_SNIPPET - 1]}…"
     risk, route = hit.risk or hit.rule.risk, hit.route or hit.rule.route
+    note = masked(hit.note)
     subject = masked(hit.subject.encode(errors="replace").decode())
     return Finding(
-        str(source.path), first, last, hit.rule, subject, risk, route, hit.handling, snippet, hit.note, cell, hit.edits
+        str(source.path), first, last, hit.rule, subject, risk, route, hit.handling, snippet, note, cell, hit.edits
     )
 
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from xpuify.catalog.terms import Handling
 from xpuify.scan.facts import Guard, Import
@@ -12,6 +13,8 @@ from xpuify.scan.python.spelling import BUILT_ON_TORCH
 
 # These are recognised by their shape, with no name of torch's in them.
 _BY_SHAPE = ("device-string", "device-test", "cuda-method", "is-cuda", "nccl-backend")
+_TAKES_CUDA_STRINGS = ("ctranslate2", "faster_whisper", "xgboost")
+_FOR_TORCH = re.compile(r"torch\.(?!cuda)|\.to\(|\.type\b")
 
 
 def withdraw_guesses(findings: list[Finding], inventory: Inventory) -> Iterator[Finding]:
@@ -22,9 +25,15 @@ def withdraw_guesses(findings: list[Finding], inventory: Inventory) -> Iterator[
     imported: defaultdict[str, set[str]] = defaultdict(set)
     for each in inventory.of(Import) if classes else ():
         imported[each.path].update(each.fact.names)
+    flags = _flags_of_cuda_imports(findings, inventory)
+    shared = _lines_with_shared_devices(findings, inventory)
     for finding in findings:
         doubt = ""
-        if finding.edits and finding.rule.name in _BY_SHAPE and not needs_torch and finding.path not in importers:
+        if finding.edits and (finding.path, finding.line) in shared:
+            doubt = "This device may reach CTranslate2 or XGBoost, which do not take `xpu`."
+        elif finding.rule.name == "device-availability" and finding.edits and finding.snippet.split()[0] in flags:
+            doubt = "Another file imports a CUDA-only package when this flag is set."
+        elif finding.edits and finding.rule.name in _BY_SHAPE and not needs_torch and finding.path not in importers:
             doubt = "This file does not import torch, so this may be another library's device."
         elif (
             finding.edits
@@ -33,6 +42,24 @@ def withdraw_guesses(findings: list[Finding], inventory: Inventory) -> Iterator[
         ):
             doubt = f"This may be a `{owner}`, which has a `cuda` method but no `to`."
         yield replace(finding, handling=Handling.MANUAL, edits=(), note=doubt) if doubt else finding
+
+
+def _lines_with_shared_devices(findings: list[Finding], inventory: Inventory) -> set[tuple[str, int]]:
+    """Device names that are stored, not handed to torch, in files that lead to a library with devices of its own."""
+    reaching, paths = set(_TAKES_CUDA_STRINGS), set[str]()
+    while (
+        more := {each.path for each in inventory.of(Import) if each.fact.module.rpartition(".")[2] in reaching} - paths
+    ):
+        paths |= more
+        reaching = {PurePosixPath(path).stem for path in more}
+    named = (each for each in findings if each.rule.name in ("device-string", "device-test") and each.path in paths)
+    return {(each.path, each.line) for each in named if not _FOR_TORCH.search(each.snippet)}
+
+
+def _flags_of_cuda_imports(findings: list[Finding], inventory: Inventory) -> set[str]:
+    places = {(each.path, each.line) for each in findings if each.rule.name in ("cuda-package", "compiled-module")}
+    guarded = (each.fact for each in inventory.of(Import) if (each.path, each.line) in places)
+    return {name for each in guarded if each.guard == Guard.CONDITION for name in re.findall(r"\w+", each.switch)}
 
 
 def _likely_class(move: Finding, classes: list[str], imported: set[str]) -> str:

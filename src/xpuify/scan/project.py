@@ -8,10 +8,11 @@ from itertools import pairwise
 from pathlib import Path
 
 from xpuify.scan import settings
-from xpuify.scan.facts import Extension
+from xpuify.scan.facts import Extension, Import, Wrapper
 from xpuify.scan.file import scan_file
 from xpuify.scan.findings import Inventory, Skipped
 from xpuify.scan.hindsight import withdraw_guesses
+from xpuify.scan.python.guards import TESTS
 from xpuify.scan.source import Context
 from xpuify.scan.target import Target
 from xpuify.scan.walk import File, walk
@@ -38,11 +39,12 @@ def scan(target: Target, context: Context | None = None, progress: Progress | No
         if progress:
             progress(done, len(files))
 
+    _reread_callers(root, context, files, inventory)
     findings = [finding for finding in inventory.findings if finding.rule.name not in chosen.ignore]
     if all(finding.rule.name == "requirement-conditional" for finding in findings):
         findings = []  # Asking for JAX or XGBoost does not, by itself, ask for CUDA.
     inventory.findings = sorted(withdraw_guesses(findings, inventory), key=lambda each: (each.path, each.line))
-    inventory.skipped.sort()
+    inventory.skipped = sorted({each.path: each for each in reversed(inventory.skipped)}.values())
     return inventory
 
 
@@ -69,6 +71,16 @@ def _informed(context: Context, root: Path, files: list[File]) -> Context:
     scripts = _read(root, context, [file for file in files if file.path.rpartition("/")[2] == "setup.py"])
     declared = (placed.fact.module for placed in scripts.of(Extension))
     return replace(context, extensions=frozenset(filter(None, declared)))
+
+
+def _reread_callers(root: Path, context: Context, files: list[File], inventory: Inventory) -> None:
+    """A device test may guard a kernel that another file wraps, which is known only once all have been read."""
+    wrappers = frozenset(each.fact.name for each in inventory.of(Wrapper))
+    tested = {each.path for each in inventory.findings if each.edits and each.rule.name in TESTS}
+    callers = {each.path for each in inventory.of(Import) if each.path in tested and wrappers & {*each.fact.names}}
+    again = _read(root, replace(context, wrappers=wrappers), [file for file in files if file.path in callers])
+    inventory.findings = [*(each for each in inventory.findings if each.path not in callers), *again.findings]
+    inventory.digests |= again.digests
 
 
 def _batches(files: list[File]) -> Iterator[list[File]]:

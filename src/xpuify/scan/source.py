@@ -31,6 +31,7 @@ class Context:
     own_modules: frozenset[str] = frozenset()  # Top-level names that the project itself provides.
     stems: frozenset[str] = frozenset()  # The last part of the name of each of its Python modules.
     extensions: frozenset[str] = frozenset()  # The CUDA modules that its setup scripts declare.
+    wrappers: frozenset[str] = frozenset()  # Its functions and classes that call CUDA kernels.
     has_kernels: bool = False
     endpoint: str = ""  # The base URL that replaces NVIDIA's cloud API; without one, it is not rewritten.
 

@@ -24,6 +24,11 @@ class File(NamedTuple):
 
 
 def walk(root: Path, excluded: Callable[[str], bool]) -> Iterator[File | Skipped]:
+    yield from (
+        Skipped(path, "a git submodule that is not checked out")
+        for path in _empty_submodules(root)
+        if not excluded(f"{path}/")
+    )
     pending = [""]
     while pending:
         folder = pending.pop()
@@ -46,6 +51,13 @@ def walk(root: Path, excluded: Callable[[str], bool]) -> Iterator[File | Skipped
                 pending.append(f"{path}/")
             elif reason := _why_not_read(root, entry):
                 yield Skipped(path, reason)
+
+
+def _empty_submodules(root: Path) -> list[str]:
+    listing = root / ".gitmodules"
+    text = listing.read_bytes() if listing.is_file() and not listing.is_symlink() else b""
+    paths = [os.fsdecode(path) for path in re.findall(rb"(?m)^\s*path *= *([^\r\n\0]+)", text)]
+    return [path for path in paths if (root / path).is_dir() and not any((root / path).iterdir())]
 
 
 def _why_not_read(root: Path, entry: os.DirEntry[str]) -> str:

@@ -18,6 +18,8 @@ def reader_for(path: PurePosixPath, head: bytes) -> Callable[[Source], Iterable[
         return locks.read
     if name in ("Pipfile", "pixi.toml") or (name.startswith("pyproject") and suffix == ".toml"):
         return projects.read
+    if name == "METADATA" and path.parent.suffix == ".dist-info":
+        return lists.read_metadata
     if name == "setup.cfg":
         return lists.read_setup_cfg
     if suffix in (".yml", ".yaml"):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from xpuify.scan.dependencies import builds, declared, system
-from xpuify.scan.facts import Edit, EntryPoint, Fact
+from xpuify.scan.facts import Edit, EntryPoint, Fact, unedited
 from xpuify.scan.parsing import toml, tree, yaml
 from xpuify.scan.parsing.words import Word, blank, masked, removing_lines
 from xpuify.scan.source import Source
@@ -78,3 +78,12 @@ def _removing(source: Source, item: tree.Node) -> Edit | None:
     assert item.parent
     goes = (system.is_needless(each.word) for each in item.parent.children)
     return None if item is item.parent.children[0] and all(goes) else tree.removing(source, item)
+
+
+def read_metadata(source: Source) -> Iterator[Fact]:
+    """A wheel's only list of its requirements. It is generated, so it is never rewritten."""
+    headers = re.split(rb"\r?\n\r?\n", source.text, maxsplit=1)[0]
+    for line in re.finditer(rb"(?m)^Requires-Dist: *([^\r\n]+)", headers):
+        extra = re.search(rb"extra *== *.([\w.-]+)", line[1])
+        word = Word(line.start(1), masked(line[1]))
+        yield from map(unedited, declared.requirement(source, word, extra[1].decode() if extra else ""))

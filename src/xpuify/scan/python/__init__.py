@@ -7,8 +7,8 @@ from dataclasses import replace
 from itertools import groupby
 
 from xpuify.catalog.terms import Area, Handling
-from xpuify.scan.facts import EntryPoint, Fact, Hit, Import, unedited
-from xpuify.scan.python import dispatch, guards, mentions, outline, rules
+from xpuify.scan.facts import EntryPoint, Fact, Hit, Import, Wrapper, unedited
+from xpuify.scan.python import dispatch, guards, kernel_calls, mentions, outline, rules
 from xpuify.scan.python.module import Module
 from xpuify.scan.python.rules import cuda_imports
 from xpuify.scan.source import Source, Unreadable
@@ -62,6 +62,8 @@ def _settled(module: Module, hits: list[Hit]) -> Iterator[Fact]:
             is_probe = hit.rule.area != Area.DEPENDENCY and hit.handling != Handling.NONE
             yield replace(hit, handling=Handling.BUILD, edits=()) if is_probe else hit
         return
-    hits = guards.settle(module, hits)
+    calls = kernel_calls.find(module, hits)
+    yield from (Wrapper(0, 0, name) for name in sorted(calls.wrappers))
+    hits = guards.settle(module, hits, calls.offsets)
     hits += cuda_imports.check(module, hits)
     yield from map(unedited, hits) if module.root.has_error else hits

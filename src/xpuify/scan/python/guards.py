@@ -9,22 +9,22 @@ from enum import Enum, auto
 from tree_sitter import Node
 
 from xpuify.catalog.terms import Handling, Risk
-from xpuify.scan.facts import Guard, Hit
+from xpuify.scan.facts import Hit
 from xpuify.scan.python.module import Module
 from xpuify.scan.python.siblings import has_xpu_sibling
-from xpuify.scan.python.syntax import SCOPES, children, field, following, holds, last_name, text
+from xpuify.scan.python.syntax import SCOPES, children, field, following, last_name, text
 from xpuify.scan.source import Style
 
 Span = tuple[int, int]
 
-_TESTS = ("device-availability", "is-cuda", "device-test")
+TESTS = ("device-availability", "is-cuda", "device-test")
 _PLACEMENTS = ("device-string", "cuda-method", "tensor-type")
-_KERNELS = ("cuda-package", "compiled-module", "cuda-extension")
-_HARMLESS = ("variable-", "indirect-", "autocast-", "own-cuda", "conditional-", "cuda-toolkit", *_TESTS)
-_KERNEL_CALL = re.compile(rb"(?<![.\w])(?!(?:is|has|to|use|on|move|get|set)_)(?:\w+cuda|cuda\w)\w*(?:\.\w+)*\(", re.I)
+_WANTED_ON_XPU = ("cuda-seed", "cuda-stream", "cuda-memory")
+_HARMLESS = ("variable-", "indirect-", "autocast-", "own-cuda", "conditional-", "cuda-toolkit", *TESTS)
+_FOREIGN_DEVICE = re.compile(rb"""(?:(?<=accelerator=)["']gpu["']|(?<!Activity)\.(?:CUDA|GPU)) if """)
 
 _GUARD = "It guards code that only CUDA can run, so it stays."
-_MIXED = "It guards both the move to the GPU and code that only CUDA can run: separate the two."
+_MIXED = "It guards both what XPU needs and code that only CUDA can run: separate the two."
 
 
 class _Guarding(Enum):
@@ -33,9 +33,9 @@ class _Guarding(Enum):
     REFUSAL = auto()  # The program stops before the span if the test is false.
 
 
-def settle(module: Module, hits: list[Hit]) -> list[Hit]:
+def settle(module: Module, hits: list[Hit], kernels: list[int]) -> list[Hit]:
     nodes = [module.root.named_descendant_for_byte_range(hit.start, hit.end) or module.root for hit in hits]
-    settled = _keep_guards(module, hits, nodes) if any(hit.rule.name in _TESTS for hit in hits) else hits
+    settled = _keep_guards(module, hits, nodes, kernels) if any(hit.rule.name in TESTS for hit in hits) else hits
     # A capability test is rewritten whole, so the calls inside it are then CUDA's own, or gone.
     for test in (hit for hit in hits if hit.rule.name == "compute-capability" and hit.edits):
         settled = [
@@ -58,32 +58,29 @@ def _kept(hit: Hit, handling: Handling, note: str, risk: Risk | None = None) -> 
     return replace(hit, handling=handling, edits=(), note=note, risk=risk or hit.risk)
 
 
-def _keep_guards(module: Module, hits: list[Hit], nodes: list[Node]) -> list[Hit]:
-    # `xpuify run` answers for torch's own calls, for substituted packages and for extensions that were built.
-    is_redirected = module.source.context.style == Style.REDIRECT
-    supplied = (Handling.RUN, Handling.BUILD) if is_redirected else ()
-    pairs = zip(hits, nodes, strict=True)
-    kernels = _kernel_offsets(
-        module, [node for hit, node in pairs if hit.rule.name in _KERNELS and hit.handling not in supplied]
-    )
+def _keep_guards(module: Module, hits: list[Hit], nodes: list[Node], kernels: list[int]) -> list[Hit]:
+    is_redirected = module.source.context.style == Style.REDIRECT  # `xpuify run` answers for torch's own calls.
     unported = [hit for hit in hits if hit.handling in (Handling.MANUAL, Handling.RUN) and not is_redirected]
     unported = [hit for hit in unported if not hit.rule.name.startswith(_HARMLESS)]
     calls = [hit.start for hit in unported]
-    immovable = sorted([*kernels, *(hit.start for hit in unported if hit.rule.name in _PLACEMENTS)])
-    placements = [hit.start for hit in hits if hit.rule.name in _PLACEMENTS]
+    foreign = [match.start() for match in _FOREIGN_DEVICE.finditer(module.source.text) if not is_redirected]
+    immovable = sorted([*kernels, *foreign, *(hit.start for hit in unported if hit.rule.name in _PLACEMENTS)])
+    placements = sorted([*foreign, *(hit.start for hit in hits if hit.rule.name in _PLACEMENTS)])
+    wanted = [hit.start for hit in hits if hit.rule.name in _WANTED_ON_XPU or hit.subject.endswith("synchronize")]
     starts = [hit.start for hit in hits]
 
     settled = list(hits)
     for index, (hit, node) in enumerate(zip(hits, nodes, strict=True)):
-        if hit.rule.name not in _TESTS or hit.handling != Handling.PORT:
+        if hit.rule.name not in TESTS or hit.handling != Handling.PORT:
             continue
         for span, kind in _guarded(module, node):
             # Keeping a guard around the move to the GPU keeps the work on the CPU, so a lone call does not justify it.
             moves = kind != _Guarding.REFUSAL and _any_within(placements, span)
             holds_call = kind != _Guarding.REFUSAL and not moves and _any_within(calls, span)
             if holds_call or _any_within(kernels if kind == _Guarding.REFUSAL else immovable, span):
-                handling = Handling.MANUAL if moves else Handling.NONE
-                settled[index] = _kept(hit, handling, _MIXED if moves else _GUARD)
+                is_mixed = moves or (holds_call and _any_within(wanted, span))
+                handling = Handling.MANUAL if is_mixed else Handling.NONE
+                settled[index] = _kept(hit, handling, _MIXED if is_mixed else _GUARD)
                 inside = range(*(bisect_left(starts, end) for end in span)) if kind == _Guarding.BRANCH else ()
                 for each in (each for each in inside if settled[each].handling == Handling.PORT):
                     settled[each] = _kept(hits[each], handling, "It is in a branch that stays CUDA's own.")
@@ -111,11 +108,18 @@ def _guarded(module: Module, test: Node, through_variable: bool = True) -> Itera
             yield outer.byte_range, _Guarding.REMAINDER
         elif outer.type == "assert_statement":
             yield _rest(outer), _Guarding.REFUSAL
+        elif outer.type == "return_statement" and through_variable:
+            predicate = module.enclosing(outer, *SCOPES) or outer
+            for use in module.occurrences(text(predicate.child_by_field_name("name")) or "lambda"):
+                if module.ancestors(use)[0] != predicate:
+                    yield from _guarded(module, use, through_variable=False)
         elif outer.type == "assignment" and through_variable:
             scope = module.enclosing(outer, *SCOPES) if field(outer, "left").type == "identifier" else None
-            for use in module.occurrences(last_name(field(outer, "left"))):
-                if use.start_byte > outer.end_byte and holds(scope or module.root, use):
-                    yield from _guarded(module, use, through_variable=False)
+            uses = module.occurrences_in(scope or module.root, last_name(field(outer, "left")))
+            for use in (each for each in uses if each.start_byte > outer.end_byte):
+                if field(around := module.ancestors(use)[0], "left") == use and "cuda" in text(around):
+                    break  # From here on, the variable holds another test.
+                yield from _guarded(module, use, through_variable=False)
         if outer.type.endswith(("_statement", "elif_clause", "block")):
             return
 
@@ -128,26 +132,6 @@ def _rest(statement: Node) -> Span:
             break
         end = later.end_byte
     return statement.end_byte, end
-
-
-def _kernel_offsets(module: Module, uses: list[Node]) -> list[int]:
-    """Where CUDA-only code is reached: at once, through this file's own definitions, or by a telling name."""
-    offsets, seen = set(), set()
-    while uses:
-        use = uses.pop()
-        offsets.add(use.start_byte)
-        top = module.ancestors(use)[-2:][0]
-        if top.type == "expression_statement":
-            name = text(top.children[0].child_by_field_name("left"))
-        else:
-            always = module.guard(use)[0] == Guard.FUNCTION
-            name = text(field(top, "definition").child_by_field_name("name")) if always else ""
-        if name.isidentifier() and name not in seen:
-            seen.add(name)
-            uses += module.occurrences(name)
-    if module.source.context.has_kernels and module.source.context.style != Style.REDIRECT:
-        offsets |= {call.start() for call in _KERNEL_CALL.finditer(module.source.text)}
-    return sorted(offsets)
 
 
 def _any_within(offsets: list[int], span: Span) -> bool:

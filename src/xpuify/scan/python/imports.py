@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from xpuify.catalog.packages import Status, by_import
 from xpuify.scan.facts import Guard
 from xpuify.scan.python.syntax import children, descendants, field, holds, text
 
@@ -15,7 +16,11 @@ _BEFORE_KEYWORD = re.compile(rb"(?:[^#]*[:;])?\s*(?:from[\s.][\w.\s]*)?")
 _PARTS = re.compile(r"(?:from(.+?))?\bimport\b(.*)", re.DOTALL)
 _NAME = re.compile(r"#.*|([\w.]+|\*)(?:\s+as\s+(\w+))?")
 _GIVES_UP = re.compile(r"raise\b|(sys\.)?(exit|quit)\(")
-_MAIN = re.compile(r"__name__\s*==\s*['\"]__main__['\"]")
+_COMMAND = re.compile(r"_?(main|cli)|\w+_(main|cli)|(main|cli)_\w+")
+_ALWAYS = re.compile(
+    r"__name__ ?== ?.__main__.|(sys\.platform|platform\.system\(\)) (== .[Ll]inux.|!= .(win32|Windows).)"
+)
+_CATCHES_IMPORTS = re.compile(r"except\s*:|Import|ModuleNotFound|Exception|OSError|RuntimeError")
 
 
 class Binding(NamedTuple):
@@ -56,10 +61,13 @@ def bindings(statement: Node) -> Iterator[Binding]:
 def guard(node: Node, ancestors: list[Node]) -> tuple[Guard, str]:
     """The innermost thing that may keep `node` from running or from failing, and the switch that decides it."""
     for outer in ancestors:
-        if outer.type == "function_definition" and (name := text(field(outer, "name"))) != "main":
-            return Guard.FUNCTION, f"{name}()"
-        if outer.type == "try_statement" and not (holds(field(outer, "body"), node) and _gives_up(outer)):
-            return Guard.TRY, ""
+        if outer.type == "function_definition" and not _COMMAND.fullmatch(name := text(field(outer, "name"))):
+            owner = next((each for each in ancestors if each.type == "class_definition" and holds(each, outer)), None)
+            return Guard.FUNCTION, f"{text(field(owner, 'name'))}.{name}()" if owner else f"{name}()"
+        if outer.type == "try_statement":
+            body = field(outer, "body")
+            if not (_gives_up(outer) if holds(body, node) else _fails_without_cuda(body)):
+                return Guard.TRY, ""
         if outer.type == "with_statement" and "suppress" in text(outer.named_children[0]):
             return Guard.TRY, ""
         if outer.type in ("if_statement", "elif_clause", "match_statement"):
@@ -69,13 +77,21 @@ def guard(node: Node, ancestors: list[Node]) -> tuple[Guard, str]:
             if "TYPE_CHECKING" in condition:
                 if taken != condition.startswith("not "):
                     return Guard.TYPING, ""
-            elif not _MAIN.fullmatch(condition) and not holds(test, node):
+            elif not (taken and _ALWAYS.fullmatch(condition)) and not holds(test, node):
                 return Guard.CONDITION, condition if taken else f"not ({condition})"
     return Guard.NONE, ""
 
 
+def _fails_without_cuda(attempt: Node) -> bool:
+    """Whether the body of a `try` imports a CUDA-only package, so that its handler is what runs."""
+    statements = (each for each in attempt.named_children if each.type in STATEMENTS)
+    packages = (by_import(binding.imported) for each in statements for binding in bindings(each))
+    return any(package and package.status == Status.CUDA_ONLY for package in packages)
+
+
 def _gives_up(attempt: Node) -> bool:
-    """Whether every handler of a `try` ends the program, so that it only rewords the error."""
+    """Whether every handler of a failed import ends the program, so that it only rewords the error."""
     handlers = [clause for clause in attempt.named_children if clause.type == "except_clause"]
+    handlers = [each for each in handlers if _CATCHES_IMPORTS.search(text(each).partition("\n")[0])]
     blocks = (children(block) for handler in handlers for block in descendants(handler, "block"))
     return all(block and _GIVES_UP.match(text(block[-1])) for block in blocks)

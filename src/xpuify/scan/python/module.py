@@ -1,9 +1,11 @@
 """A parsed Python file, and what its names stand for."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
+from typing import TypeVar, cast
 
 from tree_sitter import Node, Tree
 
@@ -14,6 +16,8 @@ from xpuify.scan.python.syntax import SCOPES, field, holds, text
 from xpuify.scan.source import Source, Unreadable
 
 DEEPEST_NESTING = 400
+
+T = TypeVar("T")
 
 _ALIAS = re.compile(rb"= *(?:\w+\.)*(?:torch|cuda|amp|cudnn)[ \t]*(?:#|\r?$)", re.MULTILINE)
 _ALIASED_MODULES = ("torch", "torch.cuda", "torch.cuda.amp", "torch.amp", "torch.backends.cudnn")
@@ -30,6 +34,7 @@ class Module:
             self._bound[binding.local].append(binding)
         self._ancestors: dict[Node, list[Node]] = {}
         self._locals: dict[Node, frozenset[str]] = {}
+        self._answers: dict[object, object] = {}
         self._occurrences: dict[str, list[Node]] = {}
 
     def node_at(self, offset: int) -> Node:
@@ -75,6 +80,17 @@ class Module:
             nodes = (self.node_at(match.start()) for match in found)
             self._occurrences[name] = [node for node in nodes if node.type == "identifier" and text(node) == name]
         return self._occurrences[name]
+
+    def occurrences_in(self, scope: Node, name: str) -> list[Node]:
+        found = self.occurrences(name)
+        first, last = (bisect_left(found, end, key=lambda node: node.start_byte) for end in scope.byte_range)
+        return found[first:last]
+
+    def remembered(self, question: Callable[..., T], *details: Hashable) -> T:
+        """`question(self, *details)`, asked once: a file may repeat the same name thousands of times."""
+        if (question, details) not in self._answers:
+            self._answers[question, details] = question(self, *details)
+        return cast(T, self._answers[question, details])
 
     def is_reference(self, identifier: Node) -> bool:
         """Whether a name is looked up, unlike an attribute, a keyword or the name in a `def` or an `import`."""
@@ -124,6 +140,9 @@ class Module:
                 yield binding
 
     def assignments(self, name: str) -> list[Node]:
+        return self.remembered(Module._assignments, name)
+
+    def _assignments(self, name: str) -> list[Node]:
         parents = ((node, self.ancestors(node)[0]) for node in self.occurrences(name))
         return [outer for node, outer in parents if outer.type == "assignment" and field(outer, "left") == node]
 

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from tree_sitter import Node
 
 from xpuify.scan.python.module import Module
-from xpuify.scan.python.syntax import SCOPES, SEQUENCES, Call, children, field, holds, last_name, literal, text
+from xpuify.scan.python.syntax import SCOPES, SEQUENCES, Call, children, field, last_name, literal, text
 
 
 class Role(Enum):
@@ -27,12 +27,13 @@ class Meaning:
 
 _UNRELATED_NAMES = re.compile(
     r"(?i)(.*[_-])?(dirs?|directory|folders?|paths?|files?|filename|keywords|tags?|labels?|ids?|prefix|suffix|extras?"
-    r"|lang|language|languages|extensions?|libraries|packages|topics|aliases|names?|titles?|keys?|markers?|__all__)"
+    r"|images?|versions?|lang|language|languages|extensions?|libraries|packages|topics|aliases|names?|titles?|keys?|markers?|__all__)"
 )
 _UNRELATED_CALLS = re.compile(
     r"join|joinpath|\w*Path|open|r?glob|exists|isdir|isfile|listdir|makedirs|mkdir|(has|get|set)attr|import_module"
-    r"|find_spec|find_library|CDLL|which|add_argument|option|split|endswith|compile|search|match"
+    r"|find_spec|find_library|CDLL|which|add_argument|option|endswith|compile|search|match"
 )
+_STRING_METHODS = ("startswith", "replace", "split", "rsplit", "partition", "removeprefix")
 _KEY_FIRST = ("get", "pop", "setdefault", "getenv")
 _PASSES_ON = ("parenthesized_expression", "conditional_expression", "boolean_operator", *SEQUENCES)
 
@@ -56,6 +57,11 @@ def role(module: Module, string: Node, meaning: Meaning) -> Role:
     # An option's default stands beside its choices.
     call = receiving_call(module, value)
     beside = text(value) + text(call.keywords.get("choices") if call else None)
+    # A value that is returned or assigned stands beside the test that led to it.
+    outer = module.ancestors(value)
+    if outer[0].type in ("return_statement", "assignment"):
+        branch = module.enclosing(value, "if_statement", "elif_clause", *SCOPES)
+        beside += text(branch.child_by_field_name("condition") if branch else None)
     return Role.SURE if found == Role.UNSURE and meaning.peers.search(beside) else found
 
 
@@ -75,12 +81,16 @@ def _by_destination(module: Module, value: Node, meaning: Meaning) -> Role:
             return _as_variable(module, field(outer, "name"), meaning)
         case "comparison_operator":
             other = next((each for each in children(outer) if each != value), value)
+            if other.type == "subscript" and field(other, "subscript").type == "slice":
+                return Role.UNSURE  # Its length was chosen for this very word.
             if meaning.names.search(text(other)) or meaning.functions.fullmatch(last_name(other)):
                 return Role.SURE
             if last_name(other) == "type" and meaning.functions.fullmatch("device"):
                 return Role.SURE
             searched = value.type == "string" and outer.children[0] == value and outer.children[1].type.endswith("in")
-            return Role.UNRELATED if searched else _as_variable(module, other, meaning)
+            return (
+                Role.UNRELATED if searched and "torch" not in module.packages else _as_variable(module, other, meaning)
+            )
         case "pair" if field(outer, "key") == value:
             keys = " ".join(text(field(pair, "key")) for pair in children(module.ancestors(outer)[0])[:12])
             return Role.UNSURE if meaning.peers.search(keys) else Role.UNRELATED
@@ -107,9 +117,9 @@ def _as_argument(module: Module, call: Call, value: Node, meaning: Meaning) -> R
         return _by_name(keyword, meaning)
     if meaning.names.search(named) or (not keyword and meaning.functions.fullmatch(function)):
         return Role.SURE
-    if function in ("append", "add", "insert", "extend", "startswith", "replace"):
+    if function in ("append", "add", "insert", "extend", *_STRING_METHODS):
         found = _by_name(text(field(call.function, "object")), meaning)
-        return Role.UNRELATED if found == Role.UNSURE and function in ("startswith", "replace") else found
+        return Role.UNRELATED if found == Role.UNSURE and function in _STRING_METHODS else found
     if not keyword and (parameter := _parameter(module, call, value)):
         return _by_name(parameter, meaning)
     is_key = function in _KEY_FIRST and not named
@@ -118,28 +128,42 @@ def _as_argument(module: Module, call: Call, value: Node, meaning: Meaning) -> R
 
 def _parameter(module: Module, call: Call, value: Node) -> str:
     """The name that a function of this file has for a positional argument."""
-    definitions = (module.ancestors(name)[0] for name in module.occurrences(last_name(call.function)))
-    function = next((each for each in definitions if each.type == "function_definition"), None)
-    declared = (
-        [re.split("[:=]", text(each))[0].strip() for each in children(field(function, "parameters"))]
-        if function
-        else []
-    )
-    names = [name for name in declared if name not in ("self", "cls")]
+    names = module.remembered(_parameters, last_name(call.function))
     return next((name for name, argument in zip(names, call.positional, strict=False) if argument == value), "")
+
+
+def _parameters(module: Module, function: str) -> list[str]:
+    definitions = (module.ancestors(name)[0] for name in module.occurrences(function))
+    definition = next((each for each in definitions if each.type == "function_definition"), None)
+    declared = children(field(definition, "parameters")) if definition else []
+    names = (re.split("[:=]", text(each))[0].strip() for each in declared)
+    return [name for name in names if name not in ("self", "cls")]
 
 
 def _as_variable(module: Module, variable: Node, meaning: Meaning) -> Role:
     by_name = _by_name(last_name(variable) or text(variable), meaning)
-    if by_name == Role.SURE or variable.type != "identifier":
+    if by_name == Role.SURE or variable.type not in ("identifier", "attribute"):
         return by_name
-    used = any(_by_use(module, use, meaning) for use in uses_of(module, variable))
-    return Role.SURE if used else by_name
+    is_used = module.remembered(_is_used_as, _scope_of(module, variable), text(variable), meaning)
+    return Role.SURE if is_used else by_name
 
 
 def uses_of(module: Module, variable: Node) -> list[Node]:
-    scope = module.enclosing(variable, *SCOPES) or module.root
-    return [use for use in module.occurrences(last_name(variable)) if use != variable and holds(scope, use)]
+    return [use for use in _mentions(module, _scope_of(module, variable), text(variable)) if use != variable]
+
+
+def _scope_of(module: Module, variable: Node) -> Node:
+    return (module.enclosing(variable, *SCOPES) if variable.type == "identifier" else None) or module.root
+
+
+def _mentions(module: Module, scope: Node, variable: str) -> list[Node]:
+    named = module.occurrences_in(scope, variable.rpartition(".")[2])
+    wholes = (module.ancestors(name)[0] for name in named) if "." in variable else named
+    return [each for each in wholes if text(each) == variable]
+
+
+def _is_used_as(module: Module, scope: Node, variable: str, meaning: Meaning) -> bool:
+    return any(_by_use(module, use, meaning) for use in _mentions(module, scope, variable))
 
 
 def _by_use(module: Module, use: Node, meaning: Meaning) -> bool:

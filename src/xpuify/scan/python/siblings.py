@@ -24,7 +24,7 @@ def has_xpu_sibling(module: Module, node: Node) -> bool:
         elif outer.type == "match_statement":
             if any(_XPU.search(text(case).partition(":\n")[0]) for case in children(field(outer, "body"))):
                 return True
-        elif outer.type == "if_statement" and _is_cuda_branch(outer, node):
+        elif outer.type == "if_statement" and _is_cuda_branch(module, outer, node):
             return True
         elif outer.type == "expression_statement":
             twin = text(outer).replace("cuda", "xpu")
@@ -35,20 +35,22 @@ def has_xpu_sibling(module: Module, node: Node) -> bool:
     return False
 
 
-def _is_cuda_branch(choice: Node, node: Node) -> bool:
+def _is_cuda_branch(module: Module, choice: Node, node: Node) -> bool:
     """Whether `node` is in CUDA's part of an `if`, or of a run of them, that has a part for XPU."""
+    branch = choice.child_with_descendant(node) or choice
+    own = text((branch if branch.type.endswith("_clause") else choice).child_by_field_name("condition"))
+    else_is_cuda, has_xpu_part = module.remembered(_parts, choice)
+    return not _XPU.search(own) and (has_xpu_part if _CUDA.search(own) else else_is_cuda and not own)
+
+
+def _parts(module: Module, choice: Node) -> tuple[bool, bool]:
+    """Whether an `if` leaves CUDA to its `else`, and whether it or a neighbour tests for XPU alone."""
     branches = [choice, *choice.children_by_field_name("alternative")]
     conditions = [text(each.child_by_field_name("condition")) for each in branches]
-    own = next(
-        condition for each, condition in reversed([*zip(branches, conditions, strict=True)]) if holds(each, node)
-    )
-    if _XPU.search(own):
-        return False
-    if not _CUDA.search(own):
-        return not own and any(map(_XPU.search, conditions)) and not any(map(_CUDA.search, conditions))
-    nearby = (each for each in _neighbours(choice) if each.type == "if_statement")
-    others = [*conditions, *(text(field(each, "condition")) for each in nearby)]
-    return any(_XPU.search(each) and not _CUDA.search(each) and "ACCELERATOR" not in each for each in others)
+    nearby = [text(field(each, "condition")) for each in _neighbours(choice) if each.type == "if_statement"]
+    for_xpu = [each for each in (*conditions, *nearby) if _XPU.search(each) and not _CUDA.search(each)]
+    else_is_cuda = any(map(_XPU.search, conditions)) and not any(map(_CUDA.search, conditions))
+    return else_is_cuda, any("ACCELERATOR" not in each for each in for_xpu)
 
 
 def _neighbours(statement: Node) -> Iterator[Node]:

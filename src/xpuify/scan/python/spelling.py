@@ -19,9 +19,10 @@ BUILT_ON_TORCH = frozenset(
     {"torch", "torchvision", "torchaudio", "diffusers", "accelerate", "timm", "peft", "sentence_transformers"}
 )
 
-# On a build with no accelerator this is "cuda", so that such a build behaves as it did before the port.
-_DEFINITION = "{constant} = ({torch}.accelerator.current_accelerator() or {torch}.device({cuda})).type"
-_DEFINED = re.compile(rb"(\w+) = \(\w+\.accelerator\.current_accelerator\(\) or ")
+# It is "cuda" in every other build, a Mac's too, so that there the port changes nothing. It starts no driver.
+_DEFINITION = '{constant} = "xpu" if str({torch}.accelerator.current_accelerator()) == "xpu" else "cuda"'
+_DEFINED = re.compile(rb"(\w+) = .xpu. if str\(\w+\.accelerator\.current_accelerator\(\)\)")
+_SCRIPTED = re.compile(r"\bscript(_method)?\b")
 _TOUCHES_DEVICE = re.compile(r"cuda|nccl|autocast|GradScaler|cudnn|matmul_precision", re.IGNORECASE)
 
 
@@ -89,13 +90,18 @@ class Spelling:
     def _is_eager(self, binding: Binding) -> bool:
         return binding.module.partition(".")[0] in BUILT_ON_TORCH and binding.statement.parent == self.module.root
 
-    @cached_property
+    @property
     def _torch_import(self) -> Binding | None:
+        return next(iter(self._torch_imports), None)
+
+    @cached_property
+    def _torch_imports(self) -> list[Binding]:
+        """The import that is sure to have run, or else each of those that may have."""
         names = dict.fromkeys(binding.local for binding in self.module.imports if binding.target == "torch")
         visible = (binding for name in names for binding in self.module.visible(name, self.node))
         usable = [each for each in visible if self.module.guard(each.statement)[0] != Guard.TYPING]
         around = [each for each in usable if holds(self.module.ancestors(each.statement)[0], self.node)]
-        return next(iter(around or usable), None)
+        return around[:1] or [each for each in usable if each.local == usable[0].local]
 
 
 class NeutralSpelling(Spelling):
@@ -115,9 +121,7 @@ class NeutralSpelling(Spelling):
         return f"({xpu} if {self.device_type} == {self.quoted('xpu')} else {cuda})"
 
     def obstacle(self, edits: Iterable[Edit]) -> str:
-        decorated = (outer for outer in self.module.ancestors(self.node) if outer.type == "decorated_definition")
-        decorators = (each for outer in decorated for each in outer.named_children if each.type == "decorator")
-        if self._needs_torch(edits) and any(re.search(r"\bscript(_method)?\b", text(each)) for each in decorators):
+        if any(self.device_type in edit.text for edit in edits) and self._is_scripted():
             return "TorchScript cannot read a module's constants: take the device from a tensor."
         return super().obstacle(edits)
 
@@ -126,15 +130,34 @@ class NeutralSpelling(Spelling):
         if not any(self.device_type in edit.text for edit in edits):
             return needed
         habit = _habit(self.module)
-        last = _end_of_imports(self._torch_import.statement) if self._torch_import else habit.last_import
-        if last is not None and any(_DEFINED.match(each.text or b"") for each in _next_statement(last)):
-            return needed
-        definition = _DEFINITION.format(
-            constant=habit.constant, torch=self.torch, cuda=f"{habit.quote}cuda{habit.quote}"
+        definition = _DEFINITION.format(constant=habit.constant, torch=self.torch).replace('"', habit.quote)
+        places: list[Node | None] = [_end_of_imports(each.statement) for each in self._torch_imports]
+        for last in places or [habit.last_import]:
+            if last is None:
+                needed.append(habit.torch_import._replace(text=f"{definition}\n\n"))
+            elif not _DEFINED.match(text(next(following(last), None)).encode(errors="replace")):
+                needed.append(line_after(self.module, last, definition, blank=last.parent == self.module.root))
+        return needed
+
+    def _is_scripted(self) -> bool:
+        """By a decorator, or by a call in this file."""
+        called = (
+            " ".join(re.findall(r"jit\.script\((\w*)", self.module.source.slice(0, len(self.module.source.text))))
+            if b"jit.script(" in self.module.source.text
+            else ""
         )
-        if last is None:
-            return [*needed, habit.torch_import._replace(text=f"{definition}\n\n")]
-        return [*needed, line_after(self.module, last, definition, blank=last.parent == self.module.root)]
+        for outer in self.module.ancestors(self.node):
+            name = text(outer.child_by_field_name("name")) if outer.type == "function_definition" else ""
+            if called and name and (name == "forward" or name in called.split()):
+                return True
+            marks = (
+                [each for each in outer.named_children if each.type == "decorator"]
+                if outer.type == "decorated_definition"
+                else []
+            )
+            if any(_SCRIPTED.search(text(each)) for each in marks):
+                return True
+        return False
 
     def _needs_torch(self, edits: Iterable[Edit]) -> bool:
         return super()._needs_torch(edits) or any(self.device_type in edit.text for edit in edits)
@@ -203,16 +226,22 @@ def _habit(module: Module) -> _Habit:
     quote = "'" if source.count(b"'") > source.count(b'"') - 3 * source.count(b'"""') else '"'
     defined = _DEFINED.search(source)
     constant = defined[1].decode() if defined else "ACCELERATOR"
+    if not defined and b"import *" in source:
+        constant = f"_{constant}"  # The star may bring the plain name.
     while not defined and re.search(rb"\b%b\b" % constant.encode(), source):
         constant = f"TORCH_{constant}"
 
-    statements = children(module.root)
-    docstring = statements and statements[0].type == "expression_statement" and text(statements[0])[-1] in "'\""
-    first = statements[1 if docstring else 0 :][:1]
-    if not first or first[0].type not in (*imports.STATEMENTS, "future_import_statement"):
-        offset = first[0].start_byte if first else 0
+    # What comes before, such as a docstring or a notebook's `pip install`, stays before.
+    code = (
+        each
+        for each in children(module.root)
+        if each.type != "expression_statement" or each.children[0].type != "string"
+    )
+    first = next((each for each in code if "import" in each.type or _needs_device(each)), None)
+    if first is None or "import" not in first.type:
+        offset = first.start_byte if first else 0
         return _Habit(quote, constant, Edit(offset, offset, "import torch\n\n"), None)
-    last = _end_of_imports(first[0])
+    last = _end_of_imports(first)
     own = (each.statement for each in module.imports if _is_own(module, each) and each.statement.parent == module.root)
     before = next((each for each in own if each.start_byte <= last.start_byte), None)
     edit = Edit(before.start_byte, before.start_byte, "import torch\n\n") if before else None
@@ -223,8 +252,8 @@ def _is_own(module: Module, binding: Binding) -> bool:
     return binding.module.partition(".")[0] in ("", *module.source.context.own_modules)
 
 
-def _next_statement(statement: Node) -> list[Node]:
-    return [each for each, _ in zip(following(statement), range(1), strict=False)]
+def _needs_device(statement: Node) -> bool:
+    return statement.type.endswith("definition") or bool(_TOUCHES_DEVICE.search(text(statement)))
 
 
 @lru_cache(maxsize=8)
@@ -234,6 +263,6 @@ def _end_of_imports(first: Node) -> Node:
     for statement in following(first):
         if statement.type in imports.STATEMENTS:
             last = statement
-        elif statement.type.endswith("definition") or _TOUCHES_DEVICE.search(text(statement)):
+        elif _needs_device(statement):
             break
     return last

@@ -53,7 +53,9 @@ _WITH_DEVICE = {
 
 @on_name("torch.autocast", "torch.amp.autocast", "torch.amp.autocast_mode.autocast")
 def check_autocast(site: Site) -> Iterator[Hit]:
-    device = site.call and site.call.argument(0, "device_type")
+    device = site.call.argument(0, "device_type") if site.call else None
+    if site.call and literal(device) == "xpu" and _is_float32(site.call, 1):
+        yield site.at(site.call.node).hit(ISLAND, note=_NO_FLOAT32)
     if not (site.call and device and names_cuda(string := site.at(device, literal(device) or "?"))):
         return
     site.module.claimed.add(device)
@@ -69,7 +71,8 @@ def check_legacy_autocast(site: Site) -> Iterator[Hit]:
     call, code = site.call, site.spelling.code
     if call is None:
         if site.parent.type in ("assignment", "conditional_expression", "return_statement") and not site.is_assigned:
-            stand_in = "(lambda enabled=True, **options: torch.amp.autocast(ACCELERATOR, enabled=enabled, **options))"
+            parameters = "enabled=True, dtype=torch.float16, cache_enabled=True"
+            stand_in = f"(lambda {parameters}: torch.amp.autocast(ACCELERATOR, dtype, enabled, cache_enabled))"
             yield site.rewritten(AUTOCAST, replacing(site.node, code(stand_in)))
         else:
             yield site.hit(AUTOCAST)
@@ -107,6 +110,12 @@ def check_scaler(site: Site) -> Iterator[Hit]:
         elif names_cuda(string := site.at(device, literal(device) or "?")):
             site.module.claimed.add(device)
             yield site.at(site.call.node).rewritten(SCALER, *respelled(string))
+
+
+@on_name("torch.distributed.fsdp.sharded_grad_scaler.ShardedGradScaler", "timm.utils.NativeScaler")
+def check_wrapped_scaler(site: Site) -> Iterator[Hit]:
+    if site.call and site.call.argument(0, "device") is None:
+        yield site.hit(SCALER, note="Its `device` is `cuda` unless one is passed.")
 
 
 @on_name(*(f"torch.cuda.amp{inner}.custom_{way}" for way in ("fwd", "bwd") for inner in ("", ".autocast_mode")))

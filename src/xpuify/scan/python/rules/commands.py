@@ -35,7 +35,8 @@ def check_command(site: Site) -> Iterator[Fact]:
             return
         site.module.claimed.add(site.parent)
         start, command = site.parent.start_byte, source.text[site.parent.start_byte : site.parent.end_byte]
-        if b"#" in command or not re.search(rb"""["']-""", command):
+        is_run = re.match(r"(subprocess|os)\.", text(site.module.enclosing(site.node, "call")))
+        if b"#" in command or not (is_run or re.search(rb"""["']-""", command)):
             return
         command = command.translate(_LIST_PUNCTUATION)
     elif re.fullmatch(r"[\w-]+", site.name) and (site.name[0] == "-" or site.parent.type != "argument_list"):

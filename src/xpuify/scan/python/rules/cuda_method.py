@@ -9,7 +9,7 @@ from xpuify.catalog.terms import Handling, Risk
 from xpuify.scan.facts import Edit, Hit
 from xpuify.scan.python.rules import torch_rule
 from xpuify.scan.python.rules.cuda_namespace import HANDLE
-from xpuify.scan.python.site import Site, inserting, on_attribute, on_definition, replacing
+from xpuify.scan.python.site import Site, inserting, on_attribute, on_definition, on_name, replacing
 from xpuify.scan.python.syntax import Call, field, holds, is_plain, last_name, text
 
 CUDA_METHOD = torch_rule(
@@ -54,12 +54,30 @@ def check_move(site: Site) -> Iterator[Hit]:
         yield site.hit(CUDA_METHOD, Handling.NONE, "It runs only when this class's own `cuda` is called.")
     elif _has_own_method(site, field(call.function, "object")):
         yield site.hit(CUDA_METHOD, note="This object has a `cuda` method of its own.")
+    elif _is_storage(site, field(call.function, "object")):
+        index = "".join(f", {text(each)}" for each in call.positional[:1])
+        device = site.spelling.code(f"torch.device(ACCELERATOR{index})")
+        moved = Edit(site.node.start_byte, call.node.end_byte, f"to(device={device})")
+        is_simple = not (call.keywords or call.unpacks or call.positional[1:] or "(" in index or "cuda" in index)
+        yield site.rewritten(CUDA_METHOD, moved) if is_simple else site.hit(CUDA_METHOD, note="This is a storage.")
     elif not site.spelling.neutral:
         yield site.rewritten(CUDA_METHOD, replacing(site.node, "xpu"))
     elif (edits := _arguments_of_to(site, call)) is None:
         yield site.hit(CUDA_METHOD, note="Its device may be None, which `.to` would ignore.")
     else:
         yield site.rewritten(CUDA_METHOD, replacing(site.node, "to"), *edits)
+
+
+def _is_storage(site: Site, receiver: Node) -> bool:
+    """A storage, such as `map_location` is given, has no `xpu`, and its `to` takes only a `device=`."""
+    outer = site.module.enclosing(receiver, "keyword_argument", "block")
+    is_mapped = outer is not None and text(outer).startswith("map_location")
+    return is_mapped or last_name(receiver).endswith("storage")
+
+
+@on_name("torch.Tensor.cuda", "torch.nn.Module.cuda")
+def check_unbound(site: Site) -> Iterator[Hit]:
+    yield site.hit(CUDA_METHOD)
 
 
 def _arguments_of_to(site: Site, call: Call) -> list[Edit] | None:
@@ -86,6 +104,11 @@ def _is_never_none(site: Site, device: Node) -> bool:
         owner = last_name(field(field(device, "function"), "object"))
         if last_name(device) in _NEVER_NONE and not _SETTINGS.fullmatch(owner):
             return True
+    scope = site.module.enclosing(device, "function_definition") or site.module.root
+    values = [field(each, "right") for each in site.module.assignments(text(device)) if holds(scope, each)]
+    is_parameter = text(device) in re.findall(r"\w+", text(scope.child_by_field_name("parameters")))
+    if values and not is_parameter and all(each.type == "call" and _is_never_none(site, each) for each in values):
+        return True
     tested = re.compile(rf"(?<![\w.]){re.escape(text(device))} (is not None|>=? -?\d)")
     branches = (outer for outer in site.ancestors if outer.type in ("if_statement", "elif_clause"))
     conditions = (text(field(outer, "condition")) for outer in branches if holds(field(outer, "consequence"), device))
@@ -123,6 +146,10 @@ def check_test(site: Site) -> Iterator[Hit]:
         return
     name = site.at(field(site.node, "attribute"), ".is_cuda")
     quoted = site.spelling.quoted
+    values = " ".join(text(each) for each in site.module.assignments(text(tensor)))
+    if b"def is_cuda(self" in site.module.source.text or re.search(r"pack\w*_sequence|storage\(", values):
+        yield name.hit(IS_CUDA, note="This may be no tensor, and then it has no `is_xpu`.")
+        return
     if not site.spelling.neutral:
         yield name.rewritten(IS_CUDA, replacing(name.node, "is_xpu"))
         return

@@ -1,5 +1,6 @@
 """Names under `torch.cuda`. The catalog says what each becomes."""
 
+import re
 from collections.abc import Iterator
 
 from xpuify.catalog.terms import Handling, Risk, Route
@@ -105,6 +106,8 @@ INDIRECT = torch_rule(
     example="import torch\nbackends = [torch.cuda]\n",
 )
 
+_NVIDIA_LIBRARY = re.compile(r"([\w/.-]*/)?(lib(cuda|cudart|cublas|cudnn|nccl|nvidia-ml)\.so[.\d]*|nvcuda\.dll)")
+
 
 @on_name("torch.cuda")
 def check(site: Site) -> Iterator[Hit]:
@@ -128,6 +131,23 @@ def check(site: Site) -> Iterator[Hit]:
 def check_patch_target(site: Site) -> Iterator[Hit]:
     if api(site.name) and not site.in_message:
         yield site.hit(INDIRECT, note="Once the call is ported, this name no longer reaches it.")
+
+
+@on_string("cuda")
+def check_attribute_name(site: Site) -> Iterator[Hit]:
+    if site.name == "cuda" and text(site.ancestors[1]).startswith("getattr(torch, "):
+        yield site.hit(INDIRECT)
+
+
+@on_string("libcu", "libnccl", "libnvidia-", "nvcuda.dll")
+def check_library_name(site: Site) -> Iterator[Hit]:
+    if _NVIDIA_LIBRARY.fullmatch(site.name) and not site.in_message:
+        yield site.hit(HANDLE, note="This is one of NVIDIA's own libraries.")
+
+
+@on_name("cv2.cuda")
+def check_opencv(site: Site) -> Iterator[Hit]:
+    yield site.hit(CUDA_ONLY, note="OpenCV reaches an Intel GPU through `cv2.UMat` instead.")
 
 
 def _longest_known(site: Site) -> tuple[Site, Api | None]:

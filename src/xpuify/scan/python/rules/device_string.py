@@ -12,6 +12,7 @@ from xpuify.scan.facts import Edit, Hit
 from xpuify.scan.python.roles import Meaning, Role, receiving_call, role, uses_of, value_of
 from xpuify.scan.python.rules import torch_rule
 from xpuify.scan.python.site import Site, inserting, on_string, replacing
+from xpuify.scan.python.spelling import BUILT_ON_TORCH
 from xpuify.scan.python.syntax import content, field, last_name, text
 
 DEVICE_STRING = torch_rule(
@@ -32,7 +33,9 @@ DEVICE_TEST = torch_rule(
 
 DEVICE = Meaning(
     names=re.compile(r"(?i)device|map_location|accelerator|(?<![a-z])(dev|devs)(?![a-z])"),
-    functions=re.compile(r"(?i)to|cuda|to_empty|autocast|GradScaler|Generator|load|pin_memory|\w*device\w*"),
+    functions=re.compile(
+        r"(?i)to|cuda|to_empty|\w*autocast\w*|GradScaler|Generator|load|pin_memory|(?!(?-i:Device)$)\w*device\w*"
+    ),
     peers=re.compile(r"""["'](cpu|mps)["']|cuda\.is_available"""),
 )
 _SHAPE = re.compile(r"cuda(:(\d*|%[ds]|\{[^{}]*\})|\{[^{}]*\})?")
@@ -59,12 +62,36 @@ def check(site: Site) -> Iterator[Hit]:
         yield site.hit(rule, note=f"It goes to {library}, which does not take torch's XPU device.")
     elif module.literal_type(node):
         yield site.rewritten(rule, _widened(site, ", "))
+    elif _is_enum_member(site):
+        yield site.hit(rule, note="Give this enumeration a member for `xpu`.")
     elif found == Role.UNSURE:
         yield site.hit(rule, note="The source does not show whether this is a torch device.")
     elif destination.type == "case_pattern":
         yield site.rewritten(rule, _widened(site, " | "))
     else:
-        yield site.rewritten(rule, *respelled(site))
+        yield site.rewritten(rule, *(_either_type(site) or respelled(site)))
+
+
+@on_string("cuda out of memory")
+def check_error_text(site: Site) -> Iterator[Hit]:
+    if site.parent.type == "comparison_operator" and re.search(r"\bin (str\(|\w+\.args)", text(site.parent)):
+        yield site.hit(DEVICE_TEST, note="XPU words this error differently: catch `torch.OutOfMemoryError`.")
+
+
+def _is_enum_member(site: Site) -> bool:
+    owner = site.module.enclosing(site.node, "class_definition", "function_definition")
+    return owner is not None and "Enum" in text(owner.child_by_field_name("superclasses"))
+
+
+def _either_type(site: Site) -> list[Edit]:
+    """`x.device.type in ("cuda", "xpu")` needs no constant, so it suits TorchScript too."""
+    parts = site.parent.children
+    is_type_test = site.parent.type == "comparison_operator" and len(parts) == 3 and text(parts[0]).endswith(".type")
+    if not (site.spelling.neutral and is_type_test and site.name == "cuda" and parts[1].type in ("==", "!=")):
+        return []
+    test = "in" if parts[1].type == "==" else "not in"
+    both = f"({text(site.node)}, {text(site.node).replace('cuda', 'xpu')})"
+    return [Edit(parts[0].end_byte, site.node.end_byte, f" {test} {both}")]
 
 
 def _decides(site: Site, value: Node) -> bool:
@@ -106,6 +133,8 @@ def _other_library(site: Site, value: Node) -> str:
     module = site.module
     if not any(map(_has_own_devices, module.packages)):
         return ""
+    if not module.packages & BUILT_ON_TORCH:
+        return min(filter(_has_own_devices, module.packages))
     outer = module.ancestors(value)[0]
     variable = outer.child_by_field_name("left") or outer.child_by_field_name("name")
     uses = uses_of(module, variable) if variable and outer.type != "keyword_argument" else []

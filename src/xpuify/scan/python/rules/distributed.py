@@ -7,8 +7,8 @@ from xpuify.catalog.terms import Handling, Risk, Route
 from xpuify.scan.facts import Hit
 from xpuify.scan.python.roles import Meaning, Role, role
 from xpuify.scan.python.rules import torch_rule
-from xpuify.scan.python.site import Site, on_name, on_string, replacing
-from xpuify.scan.python.syntax import literal
+from xpuify.scan.python.site import Site, on_attribute, on_name, on_string, replacing
+from xpuify.scan.python.syntax import literal, text
 
 NCCL = torch_rule(
     name="nccl-backend",
@@ -29,7 +29,7 @@ DATA_PARALLEL = torch_rule(
 )
 FORK = torch_rule(
     name="forked-workers",
-    title="Workers started by fork",
+    title="The GPU across processes",
     risk=Risk.RUNTIME,
     why="A forked process cannot use XPU, and XPU tensors cannot be shared between processes.",
     fix="Start workers that use the GPU with `spawn`, and pass them CPU tensors.",
@@ -77,8 +77,14 @@ def check_process_group(site: Site) -> Iterator[Hit]:
 
 @on_name("torch.nn.DataParallel", "torch.nn.parallel.DataParallel", "torch.nn.parallel.data_parallel")
 def check_data_parallel(site: Site) -> Iterator[Hit]:
-    if site.call:
+    if site.call or site.ancestors[1].type == "class_definition":
         yield site.hit(DATA_PARALLEL)
+
+
+@on_attribute("share_memory", "share_memory_")
+def check_sharing(site: Site) -> Iterator[Hit]:
+    if site.call and re.search(r"cuda|\.to\(", text(site.node)):
+        yield site.hit(FORK)
 
 
 @on_name("torch.multiprocessing.set_start_method", "torch.multiprocessing.get_context")

@@ -63,7 +63,7 @@ def check_declaration(site: Site) -> Iterator[Fact]:
         yield Extension(site.node.start_byte, site.node.end_byte, name or "", False, *site.module.guard(site.node))
 
 
-@on_name(f"{_CPP}.load", f"{_CPP}.load_inline")
+@on_name(f"{_CPP}.load", f"{_CPP}.load_inline", f"{_CPP}._jit_compile")
 def check_load(site: Site) -> Iterator[Fact]:
     if site.call and _compiles_cuda(site, site.call):
         yield site.hit(EXTENSION, Handling.BUILD)

@@ -32,7 +32,7 @@ PROFILER = torch_rule(
 )
 FLASH_OPTION = torch_rule(
     name="flash-attention-option",
-    title="FlashAttention asked of transformers",
+    title="CUDA attention asked of a library",
     risk=Risk.VERSION_SENSITIVE,
     rung=2,
     route=Route.SUBSTITUTE,
@@ -50,6 +50,13 @@ PROVIDER = torch_rule(
     fix='Install `onnxruntime-openvino`, and use `("OpenVINOExecutionProvider", {"device_type": "GPU"})`.',
     example="providers = ['CUDAExecutionProvider']\n",
 )
+
+
+@on_attribute("enable_xformers_memory_efficient_attention")
+def check_xformers_option(site: Site) -> Iterator[Hit]:
+    if site.call:
+        note = "diffusers refuses xformers without CUDA: remove the call, since its default attention is as good."
+        yield site.at(field(site.node, "attribute")).hit(FLASH_OPTION, note=note)
 
 
 @on_name("torch.compile")

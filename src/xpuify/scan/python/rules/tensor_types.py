@@ -20,6 +20,7 @@ TENSOR_TYPE = torch_rule(
     example="import torch\nx = torch.cuda.FloatTensor(3)\n",
 )
 
+_UNCLEAR = "Only a plain call and `.type(...)` can be rewritten, and it is used in another way."
 _KINDS = ("Float", "Double", "Half", "BFloat16", "Long", "Int", "Short", "Char", "Byte", "Bool")
 
 
@@ -31,7 +32,7 @@ def check(site: Site) -> Iterator[Hit]:
     if site.module.enclosing(site.node, "type"):
         yield site.hit(TENSOR_TYPE, Handling.NONE, "It is only an annotation.")
     elif not kind.endswith("Tensor") or (site.call and site.call.keywords):
-        yield site.hit(TENSOR_TYPE)
+        yield site.hit(TENSOR_TYPE, note=_UNCLEAR)
     elif site.call:
         yield site.rewritten(TENSOR_TYPE, replacing(site.node, on_cpu), inserting(site.parent.end_byte, moved))
     elif uses.keys() == {"type"}:
@@ -41,7 +42,7 @@ def check(site: Site) -> Iterator[Hit]:
         named = (inserting(use.end_byte, "().type()") for use in uses.get("type", ()))
         yield site.rewritten(TENSOR_TYPE, replacing(site.node, f"(lambda *values: {on_cpu}(*values){moved})"), *named)
     else:
-        yield site.hit(TENSOR_TYPE)
+        yield site.hit(TENSOR_TYPE, note=_UNCLEAR)
 
 
 @on_string("torch.cuda")
@@ -53,7 +54,7 @@ def check_string(site: Site) -> Iterator[Hit]:
         ):
             yield site.rewritten(TENSOR_TYPE, replacing(site.node, _type_name(site, match[1])))
         else:
-            yield site.hit(TENSOR_TYPE)
+            yield site.hit(TENSOR_TYPE, note=_UNCLEAR)
 
 
 def _type_name(site: Site, kind: str) -> str:
