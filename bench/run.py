@@ -3,6 +3,7 @@
 python bench/run.py [loop | start]
 """
 
+import compileall
 import resource
 import statistics
 import subprocess
@@ -11,11 +12,15 @@ import tempfile
 import time
 from pathlib import Path
 
+import xpuify
+
 LOOP = """
+import types
 import torch
 
 def loop(device, steps):
     x = torch.ones(4, device="cuda")
+    settings = types.SimpleNamespace(device=device)
     for _ in range(steps):
         y = torch.zeros(4, device={device}) + x
         if y.is_cuda and y.device.type == "cuda":
@@ -26,6 +31,7 @@ LOOPS = {
     "a literal device": ('"cuda"', None),
     "a tensor's device": ("x.device", None),
     "a name that arrives at run time": ("device", "cuda"),
+    "that name read from settings each time": ("settings.device", "cuda"),
 }
 PROGRAMS = {
     "torch": "import torch\nuse_gpu = torch.cuda.is_available()\n",
@@ -53,6 +59,7 @@ def seconds(function, device):
 
 
 def start():
+    compileall.compile_dir(Path(xpuify.__file__).parent, quiet=1)  # As an installer does.
     for title, program in PROGRAMS.items():
         with tempfile.TemporaryDirectory() as folder:
             script = Path(folder, "main.py")

@@ -165,6 +165,6 @@ for _ in range(2):
     result = python("-c", script)
     if named:
         assert result.stdout == "False\n1,2 1\n", result.stderr
-        assert "cpu-fallback aten::linalg_qr runs on the CPU (x2 at <string>:20)" in result.stderr
+        assert "cpu-fallback: aten::linalg_qr runs on the CPU (x2 at <string>:20)" in result.stderr
     else:
         assert result.returncode == 1 and "integrated GPU" in result.stderr and "--device xpu" in result.stderr

@@ -3,6 +3,7 @@
 import ast
 import sysconfig
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -94,3 +95,24 @@ def test_real_files_compile_with_every_statement_in_its_line(name):
 def test_other_ptx_is_left(arguments):
     text = f"y = tl.inline_asm_elementwise({arguments})\n"
     assert ptx.portable(text) == (text, [(1, False)])
+
+
+@pytest.mark.parametrize(
+    ("body", "moved"),
+    [
+        ("for _ in 'ab': x.to(device)", ["xpu", "xpu"]),
+        ("for device in device, 'cpu': x.to(device)", ["xpu", "cpu"]),
+        ("for _ in 'ab': x.to(device); device = 'cpu'", ["xpu", "cpu"]),
+        ("for _ in '': x.to(other_device)\n    other_device = x.kind", []),
+        ("for _ in 'a': later = lambda: x.to(device)\n    device = 'cpu'; later()", ["cpu"]),
+        (
+            "def change():\n        nonlocal device; device = 'cpu'\n    for _ in 'ab': x.to(device); change()",
+            ["xpu", "cpu"],
+        ),
+    ],
+)
+def test_a_loop_sees_the_current_value_of_its_device(body, moved):
+    seen, namespace = [], {}
+    exec(compiled(f"def f(x, device):\n    {body}\n".encode(), "sample.py")[0], namespace)
+    namespace["f"](SimpleNamespace(to=seen.append, kind="cuda"), "cuda")
+    assert seen == moved

@@ -2,12 +2,11 @@
 
 import os
 import re
-import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
+from xpuify.catalog.gpus import gpus
 from xpuify.errors import XpuifyError
 from xpuify.run import ledger, process
 from xpuify.run.preflight import REHEARSE
@@ -34,7 +33,7 @@ def after_torch(settings: Settings) -> None:
     count_without_driver = vars(torch.xpu).get("_device_count_zes", lambda: -1)  # From torch 2.13. -1 is "unknown".
 
     def is_hidden() -> bool:
-        return settings.redirect and not torch.xpu.is_initialized() and not _mirror_visible_devices()
+        return settings.redirect and not torch.xpu._initialized and not _mirror_visible_devices()
 
     def counted() -> int:
         if is_hidden():
@@ -56,7 +55,8 @@ def _note_cards(settings: Settings) -> None:
 
     cards = [torch.xpu.get_device_properties(index) for index in range(torch.xpu.device_count())]
     name = ", ".join(dict.fromkeys(card.name for card in cards))
-    integrated = all(getattr(card, "is_integrated_gpu", False) for card in cards)
+    listed = {gpu.pci_id for gpu in gpus().values() if gpu.integrated}  # torch itself says so only from 2.13.
+    integrated = all(getattr(card, "is_integrated_gpu", card.device_id in listed) for card in cards)
     if integrated and settings.device is None and NVIDIA_GPU.exists():
         advice = "to use it all the same, pass --device xpu"
         process.stop(XpuifyError(f"{name} is an integrated GPU, and this machine has an NVIDIA one; {advice}"))
@@ -94,11 +94,12 @@ class _FallbackWarnings:
 def _hear_fallbacks() -> None:
     """Many programs silence all warnings, so this filter returns to the front whenever the filters change."""
     ours = ("ignore", _FallbackWarnings(), UserWarning, None, 0)
-    module: Any = sys.modules.get("_py_warnings", warnings)
 
     def keeping_ours_first(changed: Callable[[], None]) -> Callable[[], None]:
         def reorder() -> None:
-            filters = module._get_filters() if hasattr(module, "_get_filters") else warnings.filters
+            filters: Any = vars(warnings).get(
+                "_get_filters", lambda: warnings.filters
+            )()  # By context, from Python 3.14.
             filters[:] = [ours, *(each for each in filters if each is not ours)]
             changed()
 

@@ -37,7 +37,7 @@ def command(settings: Settings, words: Sequence[str]) -> int:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If it is ignored, the status is lost.
     unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, watched)
     try:
-        child = os.posix_spawnp(words[0], words, os.environ, setsigmask=unblocked, setsigdef=_IGNORED_BY_PYTHON)
+        child = os.posix_spawnp(words[0], list(words), os.environ, setsigmask=unblocked, setsigdef=_IGNORED_BY_PYTHON)
     except OSError as error:
         raise InputError(f"cannot run {words[0]}: {error.strerror}; check the command's name and PATH") from None
 

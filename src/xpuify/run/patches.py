@@ -1,10 +1,12 @@
 """The few changes to torch itself. None wraps an operator or a factory, and none says that CUDA is there."""
 
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NoReturn
 
 import torch
 from torch.utils._pytree import tree_map_only
+from torch.xpu._utils import _get_device_index
 
 from xpuify.rehearsal.imports import when_imported
 from xpuify.run import ledger
@@ -22,6 +24,7 @@ def install() -> None:
     _serve_default_tensor_type()
     _serve_data_parallel()
     when_imported("torch.utils.cpp_extension", _translate_extensions)
+    torch.xpu.Stream.cuda_stream = property(_refuse_handle)  # type: ignore[attr-defined]
     vars(torch.cuda)["_lazy_init"] = _refuse_cuda
 
 
@@ -29,17 +32,19 @@ def _alias_cuda_methods() -> None:
     """An alias costs nothing, and leaves a class's own `cuda` method to do its work. `Module.cuda` ends up here."""
 
     def move(self: Any, device: Any = None, non_blocking: bool = False) -> Any:
-        return self.to(device=torch.device("xpu", torch.xpu._get_device_index(device, True)), non_blocking=non_blocking)
+        return self.to(device=torch.device("xpu", _get_device_index(device, True)), non_blocking=non_blocking)
 
-    torch.Tensor.cuda = torch.Tensor.xpu  # type: ignore[method-assign, assignment]
+    torch.Tensor.cuda = torch.Tensor.xpu  # type: ignore[method-assign]
     for kind in torch.UntypedStorage, torch.TypedStorage, torch.nn.utils.rnn.PackedSequence:
-        kind.cuda = move  # type: ignore[method-assign, assignment]
+        kind.cuda = move  # type: ignore[method-assign]
 
 
 def _load_cuda_checkpoints() -> None:
+    restore_on: Callable[[Any, str], Any] = torch.serialization.default_restore_location
+
     def restore(storage: Any, location: str) -> Any:
         on_xpu = names.device(location)
-        return None if on_xpu == location else torch.serialization.default_restore_location(storage, on_xpu)
+        return None if on_xpu == location else restore_on(storage, on_xpu)
 
     torch.serialization.register_package(_BEFORE_CUDA, lambda storage: None, restore)
 
@@ -74,6 +79,10 @@ def _translate_extensions(cpp_extension: ModuleType) -> None:
     from xpuify.translate.extension import jit
 
     jit.adapt(cpp_extension)
+
+
+def _refuse_handle(stream: object) -> NoReturn:
+    raise AttributeError("an XPU stream has no CUDA handle; port the code that wants one, and give it `sycl_queue`")
 
 
 def _refuse_cuda() -> NoReturn:

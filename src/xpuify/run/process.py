@@ -6,6 +6,7 @@ import sys
 from types import ModuleType
 from typing import NoReturn
 
+from xpuify import rehearsal
 from xpuify.errors import InputError, XpuifyError
 from xpuify.rehearsal.imports import when_imported
 from xpuify.run import ledger
@@ -24,6 +25,8 @@ def start(settings: Settings) -> None:
         return
     settings = settings.checked()
     preflight.check(settings)
+    if settings.rehearses:
+        _enable_rehearsal(settings)  # First, so that a failure leaves the process as it was.
     settings.export()
     _join(settings)
     importlib.import_module("torch")
@@ -80,7 +83,9 @@ def _supply_device(settings: Settings) -> None:
     from xpuify import ops
 
     if settings.rehearses:
-        _rehearse(settings)
+        setup = _enable_rehearsal(settings)
+        rehearsal.listen(ledger.hear_notice)
+        ledger.note_device(setup.gpu.name, setup.devices)
     else:
         from xpuify.run import card
 
@@ -96,10 +101,6 @@ def _supply_device(settings: Settings) -> None:
         profile.start(settings.trace)
 
 
-def _rehearse(settings: Settings) -> None:
-    from xpuify import rehearsal
-
+def _enable_rehearsal(settings: Settings) -> rehearsal.Setup:
     ranks = os.environ.get("LOCAL_WORLD_SIZE", "")  # torchrun's: a device for each of its processes.
-    setup = rehearsal.enable(settings.gpu, settings.devices or (int(ranks) if ranks.isdecimal() else None))
-    rehearsal.listen(ledger.hear_notice)
-    ledger.note_device(setup.gpu.name, setup.devices)
+    return rehearsal.enable(settings.gpu, settings.devices or (int(ranks) if ranks.isdecimal() else None))

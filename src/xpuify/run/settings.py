@@ -33,7 +33,7 @@ class Settings(NamedTuple):
         from xpuify import rehearsal
         from xpuify.catalog.gpus import gpu
 
-        device = self.device or os.environ.get("XPUIFY_DEVICE") or None
+        device = self.device or os.environ.get("XPUIFY_DEVICE") or ("rehearsal" if rehearsal.setup() else None)
         if device not in (None, *DEVICES):
             raise InputError(f"unknown device {device!r}; choose xpu or rehearsal")
         if device != "rehearsal" and (self.gpu or self.devices is not None):

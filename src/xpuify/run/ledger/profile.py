@@ -4,11 +4,11 @@ import atexit
 import os
 from pathlib import Path
 
-from torch.autograd import DeviceType
+from torch._C._autograd import DeviceType
 from torch.profiler import ProfilerActivity, profile
 
 from xpuify.run import ledger
-from xpuify.run.ledger import Entry
+from xpuify.run.ledger.journal import Entry
 
 
 def start(trace: str) -> None:

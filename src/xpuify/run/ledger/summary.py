@@ -2,16 +2,17 @@
 
 import json
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from xpuify.run.ledger import Entry
+from xpuify.run.ledger.journal import Entry
 from xpuify.run.settings import Settings
 
 SCHEMA = 1
 MOST_LINES = 8  # Of each section.
+MOST_PLACES = 2  # In one line.
 _SECTIONS = {
     "cpu-fallback": "fallbacks",
     "quadratic-attention": "fallbacks",
@@ -84,12 +85,8 @@ def as_lines(ledger: dict[str, Any]) -> Iterator[str]:
         yield f"redirected {_counted(files.total(), 'place')} in {_counted(len(files), 'file')} ({names})"
     if substitutes := [f"{each['operation']} by {each['detail']} x{each['count']}" for each in ledger["substitutes"]]:
         yield f"substituted {', '.join(substitutes)}"
-    yield from _some(
-        [f"stand-in {each['operation']} -> {each['detail']}{_place(each)}" for each in ledger["stand_ins"]]
-    )
-    for section in "fallbacks", "faults", "notes":
-        rows = ledger[section]
-        yield from _some([f"{each['kind']} {each['operation']} {each['detail']}{_place(each)}" for each in rows])
+    for section in "stand_ins", "notes", "fallbacks", "faults":
+        yield from _section(ledger[section])
     if device["name"] and not ledger["fallbacks"]:
         yield "no fallback was seen"
     for each in ledger["profile"][:MOST_LINES]:
@@ -97,14 +94,26 @@ def as_lines(ledger: dict[str, Any]) -> Iterator[str]:
     yield from (f"trace written to {_short(trace)}" for trace in ledger["traces"])
 
 
-def _some(lines: list[str]) -> list[str]:
+def _section(rows: list[dict[str, Any]]) -> list[str]:
+    alike: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
+    for row in rows:
+        arrow = "-> " if row["kind"] == "stand-in" else ""
+        alike[f"{row['kind']}: {row['operation']} {arrow}{row['detail']}"].append(row)
+    lines = [what + _places(group) for what, group in alike.items()]
     hidden = len(lines) - MOST_LINES
     return lines if hidden <= 1 else [*lines[:MOST_LINES], f"and {hidden} more, which --ledger FILE lists"]
 
 
+def _places(rows: list[dict[str, Any]]) -> str:
+    places = [_place(row) for row in rows if row["file"]]
+    if len(places) > MOST_PLACES + 1:
+        places[MOST_PLACES:] = [f"and {len(places) - MOST_PLACES} more"]
+    return f" ({', '.join(places)})" if places else ""
+
+
 def _place(row: dict[str, Any]) -> str:
     times = f"x{row['count']} " if row["count"] else ""
-    return f" ({times}at {_short(row['file'])}:{row['line']})" if row["file"] else ""
+    return f"{times}at {_short(row['file'])}:{row['line']}"
 
 
 def _counted(count: int, noun: str) -> str:

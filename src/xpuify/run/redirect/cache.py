@@ -12,6 +12,7 @@ from types import CodeType
 from xpuify import cache
 from xpuify.files import write_atomically
 from xpuify.run import ledger
+from xpuify.run.ledger.journal import Entry
 
 _RULES = ("scan/python", "scan/python/rules", "port", "catalog/data", "run/redirect", "run/standin")
 
@@ -31,11 +32,11 @@ def redirected(source: bytes, path: str) -> CodeType | None:
         with contextlib.suppress(OSError):
             if entry:
                 write_atomically(entry, marshal.dumps(result))
-    serve(path, edited, [ledger.Entry(*note) for note in notes])
+    serve(path, edited, [Entry(*note) for note in notes])
     return code if isinstance(code, CodeType) else None
 
 
-def serve(path: str, edited: str, notes: list[ledger.Entry]) -> None:
+def serve(path: str, edited: str, notes: list[Entry]) -> None:
     """Record that a file's redirected code is about to run."""
     edited_sources[path] = edited
     ledger.add(notes)

@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Sequence
 
+from xpuify.run.redirect.hoisting import hoist
 from xpuify.run.redirect.syntax import STAND_IN, File, Pass, last_name
 from xpuify.run.redirect.variables import Variables, may_hold_device
 from xpuify.run.standin import names
@@ -24,6 +25,8 @@ def redirect(file: File) -> None:
     variables = Variables(file)
     _Tests(file, variables).visit(file.tree)
     _Arguments(file, variables).visit(file.tree)
+    if variables.are_all_in_sight:
+        hoist(file.tree)
 
 
 class _Net(Pass):
@@ -92,10 +95,10 @@ class _Tests(_Net):
         (left, *_, right), operator = [node.left, *node.comparators], node.ops[0]
         if len(node.ops) > 1 or self.file.is_kept(node):
             return self.generic_visit(node)
-        if isinstance(operator, ast.Eq | ast.NotEq) and last_name(left) == "type" and _is_text(right):
+        if isinstance(operator, ast.Eq | ast.NotEq) and _is_type(left) and _is_text(right):
             return self._by_membership(node, [right], negated=isinstance(operator, ast.NotEq))
         items = right.elts if isinstance(right, ast.List | ast.Tuple | ast.Set) else [node]
-        if isinstance(operator, ast.In | ast.NotIn) and last_name(left) == "type" and all(map(_is_text, items)):
+        if isinstance(operator, ast.In | ast.NotIn) and _is_type(left) and all(map(_is_text, items)):
             return self._by_membership(node, items, negated=isinstance(operator, ast.NotIn))
 
         has_name = self.variables.is_name(left) or self.variables.is_name(right)
@@ -178,6 +181,10 @@ class _Tests(_Net):
 
     def _either(self, table: ast.expr) -> ast.expr:
         return self.file.call("EitherSpelling", table, at=table)
+
+
+def _is_type(node: ast.expr) -> bool:
+    return isinstance(node, ast.Attribute | ast.Call) and last_name(node) == "type"
 
 
 def _is_text(node: ast.expr) -> bool:

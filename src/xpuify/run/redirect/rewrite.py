@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from xpuify.catalog.terms import Handling, Risk
 from xpuify.port.edits import Overlap, applied
-from xpuify.run.ledger import Entry
+from xpuify.run.ledger.journal import Entry
 from xpuify.run.redirect import cuda_names, device_names, places, ptx
 from xpuify.run.redirect.syntax import STAND_IN, File
 from xpuify.scan import python
@@ -35,8 +35,8 @@ def compiled(source: bytes, path: str) -> tuple[CodeType | None, str, list[tuple
     """What the cache keeps."""
     tree, edited, notes = rewritten(source, path)
     try:
-        code = tree and compile(tree, path, "exec", dont_inherit=True)
-    except SyntaxError:
+        code = compile(tree, path, "exec", dont_inherit=True) if tree else None
+    except SyntaxError:  # Python reports it, in its own words.
         return None, "", []
     return code, edited, [tuple(note) for note in notes]
 

@@ -9,6 +9,9 @@ from xpuify.run.redirect.syntax import File, last_name
 _NAME = re.compile(r"(cuda|xpu)(:.*)?|[nx]ccl|torch\.(cuda|xpu)\.\w+Tensor")
 _DEVICE = re.compile(r"(?i)device|map_location|(?<![a-z])devs?(?![a-z])")
 _NUMBER = re.compile(r"(?i)(id|idx|index|count|num|rank|mesh|size)s?$|^(n|num)_")
+_SETTINGS = re.compile(r"(?i)self|cls|arg|opt|cfg|conf|flag|param|setting")
+_FACTORY = re.compile(r"torch\.(tensor|(zeros|ones|empty|full|rand|randn|randint)(_like)?|arange|eye|cat|stack)")
+_TENSOR_ATTRIBUTES = ("shape", "ndim", "dim", "numel", "view", "reshape", "contiguous", "unsqueeze", "data_ptr")
 _SET_VARIABLES_UNSEEN = ("exec", "globals", "locals", "vars")
 
 
@@ -22,7 +25,8 @@ class Variables:
     def __init__(self, file: File) -> None:
         self.functions: set[str] = set()
         self._file = file
-        self._all_in_sight = True
+        self._tensors: set[str] = set()
+        self.are_all_in_sight = True
         self._values: defaultdict[str, list[ast.expr | None]] = defaultdict(list)  # None where it cannot be seen.
         assigned: dict[ast.AST, ast.expr | None] = {}
         for node in ast.walk(file.tree):
@@ -34,9 +38,13 @@ class Variables:
                 case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()) | ast.arg():
                     self._values[last_name(node)].append(assigned.get(node))
                 case ast.Name(id=name) | ast.alias(name=name) if name in ("*", *_SET_VARIABLES_UNSEEN):
-                    self._all_in_sight = False
+                    self.are_all_in_sight = False
                 case ast.alias(name=name, asname=alias):
                     self._values[alias or name].append(None)
+                case ast.Attribute(value=ast.Name(id=name), attr=attribute) if attribute in _TENSOR_ATTRIBUTES:
+                    self._tensors.add(name)
+                case ast.BinOp(left=left, right=right):
+                    self._tensors.update(each.id for each in (left, right) if isinstance(each, ast.Name))
                 case ast.MatchAs(name=str(name)):
                     self._values[name].append(None)
                 case ast.FunctionDef(name=name):
@@ -51,11 +59,14 @@ class Variables:
                 return start.startswith(("xpu", "cpu"))
             case ast.IfExp(body=first, orelse=second):
                 return self.is_settled(first, follow) and self.is_settled(second, follow)
+            case ast.Attribute(value=ast.Name(id=owner), attr="device") if not _SETTINGS.search(owner):
+                made = (value.func for value in self._values.get(owner, ()) if isinstance(value, ast.Call))
+                return owner in self._tensors or any(_FACTORY.fullmatch(self._file.resolve(each)) for each in made)
             case ast.Attribute(attr=name):
                 return name == "dtype" or (self._file.resolve(node).startswith("torch.") and "Tensor" not in name)
             case ast.Call(func=function):
                 return self._file.resolve(function) in ("torch.device", "torch.xpu.current_device")
-            case ast.Name(id=name) if follow and self._all_in_sight and name in self._values:
+            case ast.Name(id=name) if follow and self.are_all_in_sight and name in self._values:
                 return all(self.is_settled(value, follow=False) for value in self._values[name])
         return False
 

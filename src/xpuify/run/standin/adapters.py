@@ -1,10 +1,12 @@
 """Calls under `torch.cuda` whose XPU twin takes other arguments, or is missing but can be made."""
 
+import contextlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
+from torch.xpu._utils import _get_device_index
 
 from xpuify.run.errors import CudaOnlyError
 from xpuify.run.standin import answers
@@ -42,12 +44,12 @@ def custom_bwd(bwd: Any) -> Any:
 
 
 class _EventType(type):
-    """`torch.cuda.Event` makes, and recognises, XPU's own events."""
+    """`torch.cuda.Event` makes, and recognises, XPU's own events. `blocking` only says how the CPU waits."""
 
     def __call__(cls, enable_timing: bool = False, blocking: bool = False, interprocess: bool = False, **_: Any) -> Any:
         if interprocess:
             raise CudaOnlyError("XPU events cannot be shared between processes; synchronise through torch.distributed")
-        return torch.xpu.Event(enable_timing)  # `blocking` only says how the CPU waits.
+        return torch.xpu.Event(enable_timing)  # type: ignore[no-untyped-call]
 
     def __instancecheck__(cls, instance: object) -> bool:
         return isinstance(instance, torch.xpu.Event)
@@ -59,7 +61,7 @@ def graph(cuda_graph: Any, pool: Any = None, stream: Any = None, capture_error_m
 
 def default_stream(device: Any = None) -> Any:
     """The stream that every thread starts on."""
-    index = torch.xpu._get_device_index(device, optional=True)
+    index = _get_device_index(device, optional=True)
     with ThreadPoolExecutor(1) as fresh_thread:
         return fresh_thread.submit(torch.xpu.current_stream, index).result()
 
@@ -110,9 +112,10 @@ ADAPTERS: dict[str, Any] = {
     "Event": _EventType("Event", (), {}),
     "can_device_access_peer": lambda device, peer_device: torch.xpu.can_device_access_peer(device, peer_device),
     "power_draw": lambda device=None: round(torch.xpu.power_draw(device) * 1000),
-    "_lazy_init": lambda: torch.xpu.init(),
+    **{name: getattr(torch.xpu, name) for name in ("_lazy_init", "_lazy_call", "_get_device_index")},
     "amp_definitely_not_available": lambda: False,
     "ipc_collect": _nothing,
+    "profile": contextlib.nullcontext,
     "start": _nothing,
     "stop": _nothing,
 }

@@ -3,6 +3,7 @@
 from typing import Any, TypeVar
 
 import torch
+from torch.xpu._utils import _get_device_index
 
 from xpuify.run import ledger
 from xpuify.run.standin.tracing import constant
@@ -78,7 +79,7 @@ def _property(index: int, name: str) -> Any:
 @constant
 def _checked_index(device: Any) -> int:
     torch.xpu.get_device_properties(device)
-    return torch.xpu._get_device_index(device, optional=True)
+    return _get_device_index(device, optional=True)
 
 
 _DERIVED: dict[str, Any] = {

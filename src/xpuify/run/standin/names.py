@@ -56,11 +56,11 @@ def devices(values: Iterable[Any]) -> list[Any]:
 
 def options(keywords: Any) -> Any:
     """The same for `**keywords`."""
-    if type(keywords) is dict and (not keywords or _DEVICE_OPTIONS.isdisjoint(keywords)):
+    if type(keywords) is not dict:
+        return options({**keywords}) if hasattr(keywords, "keys") else keywords
+    if not keywords or _DEVICE_OPTIONS.isdisjoint(keywords):
         return keywords
-    if not hasattr(keywords, "keys") or _DEVICE_OPTIONS.isdisjoint(keywords.keys()):
-        return keywords
-    return {key: device(value) if key in _DEVICE_OPTIONS else value for key, value in {**keywords}.items()}
+    return {key: device(value) if key in _DEVICE_OPTIONS else value for key, value in keywords.items()}
 
 
 def _is_cuda_name(value: Any) -> bool:

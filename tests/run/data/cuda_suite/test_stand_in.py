@@ -4,6 +4,7 @@ import copy
 
 import pytest
 import torch
+import torch.cuda.comm as comm
 import torch.cuda.nvtx as nvtx
 from helpers import GPU, GradScaler, autocast, placed
 from torch import cuda, nn
@@ -83,6 +84,10 @@ def test_data_parallel():
 def test_a_call_with_no_meaning_names_the_line_and_the_alternative():
     with pytest.raises(RuntimeError, match=r"test_stand_in.py:\d+: torch.cuda.nccl.version .* `xccl`"):
         torch.cuda.nccl.version()
+    with pytest.raises(RuntimeError, match=r"torch.cuda.comm.broadcast .* `xccl`"):
+        comm.broadcast(torch.ones(1), [0])
+    with pytest.raises(AttributeError, match="sycl_queue"):
+        print(torch.cuda.current_stream().cuda_stream)
 
 
 def test_an_operator_registered_for_cuda():
