@@ -126,5 +126,24 @@ def test_no_atomic_or_needless_generic_pointer(lowered, name):
     assert all(it.address.type.space for it in accesses)
 
 
+def test_lanes_of_one_warp_can_share_a_lock(cc, output_of):
+    source = """
+        __global__ void count(int* lock, volatile int* total) {
+          for (int round = 0; round < total[1]; ++round) {
+            while (atomicCAS(lock, 0, 1)) {}
+            *total = *total + threadIdx.x;
+            __threadfence();
+            atomicExch(lock, 0);
+          }
+        }
+        int main() {
+          int* cells;
+          cudaMallocManaged(&cells, 12), cells[0] = cells[1] = 0, cells[2] = 3;
+          count<<<2, 64>>>(cells, cells + 1), cudaDeviceSynchronize();
+          printf("%d", cells[1]);
+        }"""
+    assert output_of(cc("lock.cu", files={"lock.cu": source})) == str(2 * 3 * sum(range(64)))
+
+
 def test_volatile_global_memory_is_read_past_the_cache(lowered):
     assert all("atomic" in it.flags for it in lowered("polling").entry.instructions() if it.op == "load")

@@ -263,19 +263,22 @@ def program(seed):
     snippets = snippets[seed % 4 :: 4] + [chain(rng) for _ in range(8)]
     kernels, steps = [], []
 
-    def add_kernel(body, block):
-        steps.append(f"  run(kernel{len(kernels)}, {block});")
+    def add_kernel(name, body, block="128"):
+        steps.append(f"  run({name}, {block});")
         position = "const u32 i = blockIdx.x * 128 + threadIdx.x + blockDim.x * threadIdx.y;"
-        kernels.append(f"__global__ void kernel{len(kernels)}(const u64* in, u64* out) {{\n  {position}\n{body}\n}}")
+        kernels.append(f"__global__ void {name}(const u64* in, u64* out) {{\n  {position}\n{body}\n}}")
 
-    for start in range(0, len(snippets), SNIPPETS_PER_KERNEL):
+    starts = range(0, len(snippets), SNIPPETS_PER_KERNEL)
+    for start in starts:
         group = list(enumerate(snippets[start : start + SNIPPETS_PER_KERNEL]))
-        add_kernel("\n".join(snippet_code(index, *each) for index, each in group), "128")
+        for in_warps in (False, True):  # Apart, because code for sub-groups of 32 is slow to compile.
+            if lines := [snippet_code(index, *each) for index, each in group if ("sync" in each[0]) == in_warps]:
+                add_kernel(f"snippets{len(kernels)}", "\n".join(lines))
         for index, (text, kinds) in group:
             steps.append(f'  report({index}, "{text[:60]}", {INFINITIES.get(kinds[0].removesuffix("x2"), "0, 0")});')
-    for _ in range(5):
-        add_kernel(Kernel(rng).code(), rng.choice(["128", "dim3(16, 8)", "dim3(64, 2)"]))
-        steps.append(f'  report(0, "kernel{len(kernels) - 1}", 0, 0);')
+    for number in range(len(starts), len(starts) + 5):
+        add_kernel(f"kernel{number}", Kernel(rng).code(), rng.choice(["128", "dim3(16, 8)", "dim3(64, 2)"]))
+        steps.append(f'  report(0, "kernel{number}", 0, 0);')
     main = f"""int main() {{
   cudaMallocManaged(&in, 20 * N * 8), cudaMallocManaged(&out, {SNIPPETS_PER_KERNEL} * N * 8);
   for (int i = 0; i < 20 * N; ++i) in[i] = draw(i / N / 4);"""

@@ -73,25 +73,25 @@ def joins(function: Function) -> dict[Block, Block]:
     return {block: join for block, join in parent.items() if join is not end}
 
 
+def loops(function: Function) -> dict[Block, set[Block]]:
+    """Each loop's blocks, by its header."""
+    before = predecessors(function)
+    rank = {block: index for index, block in enumerate(reverse_postorder(function.blocks[0]))}
+    latches = {head: [each for each in before[head] if rank.get(each, -1) >= rank[head]] for head in rank}
+    return {head: reach(ends, before.__getitem__, stop=head) | {head} for head, ends in latches.items() if ends}
+
+
 def layout(function: Function) -> list[Block]:
     """The blocks in an order that keeps each loop together, and puts each join after all that leads to it."""
-    before = predecessors(function)
+    bodies, order = loops(function), reverse_postorder(function.blocks[0], lambda block: block.successors[::-1])
+    placed: dict[Block, None] = {}
 
-    def arrange(blocks: list[Block], header: Block | None) -> list[Block]:
-        members = set(blocks) - {header}
-        rank = {block: index for index, block in enumerate(blocks)}
-        arranged: dict[Block, None] = {}
+    def place(blocks: list[Block]) -> None:
         for block in blocks:
-            if block in arranged:
-                continue
-            latches = [each for each in before[block] if each in members and rank[each] >= rank[block]]
-            if block is header or not latches:
-                arranged[block] = None
-                continue
-            later = {each for each in members if rank[each] > rank[block] and each not in arranged}
-            body = reach(latches, lambda each, later=later: later.intersection(before[each]), block)  # type: ignore[misc]
-            loop = [block, *sorted(body, key=rank.__getitem__)]
-            arranged |= dict.fromkeys(arrange(loop, block))
-        return list(arranged)
+            if block not in placed:
+                placed[block] = None
+                if block in bodies:
+                    place([each for each in blocks if each in bodies[block]])
 
-    return arrange(reverse_postorder(function.blocks[0], lambda block: block.successors[::-1]), None)
+    place(order)
+    return list(placed)

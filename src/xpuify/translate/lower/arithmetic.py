@@ -1,6 +1,5 @@
 """The last small differences in arithmetic: SPIR-V's booleans are no numbers, and it has no shufflevector or freeze."""
 
-
 from xpuify.translate import primitives
 from xpuify.translate.ir import types
 from xpuify.translate.ir.builder import Builder, remove_unused, rewrite
@@ -10,7 +9,7 @@ from xpuify.translate.lower.kernel import Kernel
 
 
 def run(kernel: Kernel) -> None:
-    for rule in (_vectors, _remainder, _booleans):
+    for rule in (_vectors, _spellings, _booleans):
         rewrite(kernel.entry, rule)
     remove_unused(kernel.entry)
 
@@ -28,7 +27,9 @@ def _vectors(builder: Builder, it: Instruction) -> Value | None:
     return None
 
 
-def _remainder(builder: Builder, it: Instruction) -> Value | None:
+def _spellings(builder: Builder, it: Instruction) -> Value | None:
+    if it.op == "or" and "disjoint" in it.flags and it.type.scalar != BOOL:  # As a sum, it is seen to be an offset.
+        return builder.add("add", it.type, *it.operands, flags=["nsw", "nuw"])
     return primitives.opencl(builder, "fmod", *it.operands) if it.op == "frem" else None
 
 

@@ -1,8 +1,11 @@
-"""Make barriers that only some threads reach well defined.
+"""Make waiting well defined: at barriers that only some threads reach, and for locks that lanes of one warp want.
 
 In CUDA a thread that has returned no longer counts. In SPIR-V every thread must come to the very same barrier. So
 where threads may part ways around one, the kernel becomes a loop with a single barrier: in each round, a thread runs
 on to its next barrier or to its end, and those that have ended keep coming until none is left running.
+
+A lane that spins on a lock would keep its holder, which runs in step with it, from ever getting to the release. In
+the same loop it steps aside after each attempt.
 """
 
 from xpuify.translate import primitives
@@ -10,7 +13,7 @@ from xpuify.translate.ir import flow, types
 from xpuify.translate.ir.builder import Builder
 from xpuify.translate.ir.demotion import demote
 from xpuify.translate.ir.types import BOOL, I32, I64, VOID
-from xpuify.translate.ir.values import Block, Function, Instruction, Value, number
+from xpuify.translate.ir.values import Block, Constant, Function, Instruction, Value, number
 from xpuify.translate.lower import optimise
 from xpuify.translate.lower.kernel import Kernel
 from xpuify.translate.lower.uniformity import divergent_blocks
@@ -19,12 +22,32 @@ _ENDED, _FIRST_ROUND = 0, 1 << 16  # A thread's place is one of these, or the nu
 
 
 def run(kernel: Kernel) -> None:
-    if not kernel.calls("barrier"):
-        return
-    if any(_is_barrier(it) for block in divergent_blocks(kernel.entry) for it in block.instructions):
-        _end_blocks_at_barriers(kernel.entry)
-        _run_in_rounds(kernel.entry, demote(kernel.entry))
+    entry = kernel.entry
+    # Lanes that go through the dispatch no longer come together again for a warp function.
+    locks = set() if kernel.calls(*primitives.WARP) else _lock_attempts(entry)
+    barriers = set(kernel.calls("barrier"))
+    if locks or (barriers and any(barriers.intersection(block.instructions) for block in divergent_blocks(entry))):
+        _end_blocks_at_barriers(entry)
+        slots = demote(entry)
+        # Resuming must not enter a loop midway, which defeats vectorisers. So these loops go round by the dispatch.
+        loops = flow.loops(entry).items()
+        cut = {head: body for head, body in loops if any((barriers | locks) & set(each.instructions) for each in body)}
+        back_edges = [(block, head) for head in cut for block in entry.blocks if block in cut[head]]
+        _run_in_rounds(entry, slots, [(latch, head) for latch, head in back_edges if head in latch.successors])
         optimise.tidy(kernel)
+
+
+def _lock_attempts(function: Function) -> set[Instruction]:
+    """Atomics that a loop repeats on one address, to write one constant."""
+    attempts = {
+        it: block
+        for block in function.blocks
+        for it in block.instructions
+        if (it.op == "cmpxchg" or "xchg" in it.flags) and all(isinstance(each, Constant) for each in it.operands[1:])
+    }
+    loops = sorted(flow.loops(function).values(), key=len) if attempts else []
+    innermost = {it: next((loop for loop in loops if block in loop), ()) for it, block in attempts.items()}
+    return {it for it, loop in innermost.items() if loop and all(it.address not in each.instructions for each in loop)}
 
 
 def _is_barrier(it: Instruction) -> bool:
@@ -44,10 +67,9 @@ def _end_blocks_at_barriers(function: Function) -> None:
         function.blocks.append(rest)
 
 
-def _run_in_rounds(function: Function, slots: list[Instruction]) -> None:
+def _run_in_rounds(function: Function, slots: list[Instruction], back_edges: list[tuple[Block, Block]]) -> None:
     """`slots` hold every value that passes between blocks, so control flow can be rewired freely."""
     (setup, start, *_), round_, dispatch, pause, wait, end = function.blocks, *(Block() for _ in range(5))
-    back_edges = _back_edges_around_barriers(function)
     setup.instructions.pop()
     builder = Builder(setup.instructions)
     place, turn, waits = builder.alloca(I32), builder.alloca(I32), builder.alloca(BOOL)
@@ -93,20 +115,6 @@ def _only_successor(branch: Instruction) -> Block:
     (target,) = branch.operands
     assert isinstance(target, Block)
     return target
-
-
-def _back_edges_around_barriers(function: Function) -> list[tuple[Block, Block]]:
-    """These go through the dispatch too. Otherwise resuming would enter a loop midway, which defeats vectorisers."""
-    before = flow.predecessors(function)
-    rank = {block: index for index, block in enumerate(flow.reverse_postorder(function.blocks[0]))}
-    edges = [(latch, header) for latch in rank for header in latch.successors if rank[header] <= rank[latch]]
-    headers = {
-        header
-        for latch, header in edges
-        for block in flow.reach([latch], before.__getitem__, stop=header) | {header}
-        if any(map(_is_barrier, block.instructions))
-    }
-    return [(latch, header) for latch, header in edges if header in headers]
 
 
 def _make_personal(builder: Builder, slots: list[Instruction], is_first_round: Value, thread: Value) -> None:

@@ -8,7 +8,7 @@ from xpuify.translate import primitives
 from xpuify.translate.image import LoweredKernel
 from xpuify.translate.ir import flow, types
 from xpuify.translate.ir.types import FLOAT, Space
-from xpuify.translate.ir.values import Function, Instruction, Storage
+from xpuify.translate.ir.values import Instruction, Storage
 from xpuify.translate.lower.kernel import Kernel
 from xpuify.translate.spirv.codes import Capability
 from xpuify.translate.spirv.emitter import Emitter
@@ -36,7 +36,7 @@ def run(kernel: Kernel, request: Sequence[str]) -> LoweredKernel:
         ["shared", sum(types.round_up(each.size, each.align) for each in shared)],
         ["max_threads", kernel.max_threads],
         ["fp64", int(Capability.FLOAT64 in emitter.capabilities)],
-        ["specialise", int(_has_loop(entry) or any(it.op[1:] in ("div", "rem") for it in entry.instructions()))],
+        ["specialise", int(bool(flow.loops(entry)) or any(it.op[1:] in ("div", "rem") for it in entry.instructions()))],
         ["options", *["-cl-fp32-correctly-rounded-divide-sqrt"] * any(map(_rounds_correctly, entry.instructions()))],
     ]
     for argument, source in used.items():
@@ -56,8 +56,3 @@ def _rounds_correctly(it: Instruction) -> bool:
     if it.op == "fdiv":
         return it.type.scalar == FLOAT and "arcp" not in it.flags
     return it.type.scalar == FLOAT and primitives.opencl_instruction(it.callee) == "sqrt" and "afn" not in it.flags
-
-
-def _has_loop(function: Function) -> bool:
-    rank = {block: index for index, block in enumerate(flow.reverse_postorder(function.blocks[0]))}
-    return any(rank[successor] <= rank[block] for block in rank for successor in block.successors)

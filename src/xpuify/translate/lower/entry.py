@@ -13,6 +13,7 @@ from xpuify.translate.lower.kernel import ENTRY, Kernel, Source
 
 _LONGEST_ARRAY = 16  # A longer one is usually indexed at run time, so it travels whole.
 _MOST_FIELDS = 128
+_MOST_BYTES = 1536  # A GPU takes 2 KB of arguments, hidden ones included. Later structs go through device memory.
 
 
 def run(kernel: Kernel) -> None:
@@ -37,6 +38,8 @@ def _rebuild(kernel: Kernel, builder: Builder, index: int, parameter: Argument) 
     parameter.attributes = []
     kernel.parameter_sizes.append(types.size(type))
 
+    if by_value and sum(kernel.parameter_sizes) > _MOST_BYTES:
+        return _staged(kernel, builder, index, type, align)
     fields = list(_fields(type, 0))
     if by_value and (len(fields) > _MOST_FIELDS or fields[0:1] == [(0, types.array(types.size(type), I8))]):
         return _bytes(kernel, index, 0, types.size(type), align)
@@ -44,12 +47,7 @@ def _rebuild(kernel: Kernel, builder: Builder, index: int, parameter: Argument) 
     for offset, field in fields:
         place, known = builder.advance(copy, offset), min(align, offset & -offset or align)
         if field.kind == "array":
-            data = _bytes(kernel, index, offset, field.length, known)
-            size, volatile = number(I64, field.length), number(BOOL, 0)
-            builder.call("llvm.memcpy.p0.p0.i64", VOID, place, data, size, volatile).attributes = [
-                *[[f"align {known}"]] * 2,
-                *[[]] * 2,
-            ]
+            _copy(builder, place, _bytes(kernel, index, offset, field.length, known), field.length, known)
         else:
             builder.store(_scalar(kernel, builder, index, offset, field, restrict), place, known)
     return copy if by_value else builder.load(type, copy)
@@ -67,6 +65,20 @@ def _scalar(kernel: Kernel, builder: Builder, index: int, offset: int, type: Typ
 def _bytes(kernel: Kernel, index: int, offset: int, size: int, align: int) -> Value:
     argument = Argument(PTR, [f"byval ( [{size} x i8] )", f"align {align}"])
     return kernel.add_argument(argument, Source("bytes", (index, offset, size)))
+
+
+def _staged(kernel: Kernel, builder: Builder, index: int, type: Type, align: int) -> Value:
+    """The kernel may write to its parameter, so it gets a copy, which LLVM removes if it only reads."""
+    argument = Argument(types.pointer(Space.GLOBAL), ["noalias", "readonly", f"align {align}"])
+    data = builder.reinterpret(kernel.add_argument(argument, Source("staged", (index, 0, types.size(type)))), PTR)
+    copy = builder.alloca(type, align)
+    _copy(builder, copy, data, types.size(type), align)
+    return copy
+
+
+def _copy(builder: Builder, target: Value, source: Value, size: int, align: int) -> None:
+    call = builder.call("llvm.memcpy.p0.p0.i64", VOID, target, source, number(I64, size), number(BOOL, 0))
+    call.attributes = [[f"align {align}"], [f"align {align}"], [], []]
 
 
 def _fields(type: Type, start: int) -> Iterator[tuple[int, Type]]:

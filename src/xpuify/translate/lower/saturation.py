@@ -1,6 +1,5 @@
 """A float that does not fit an integer gives the nearest that does, and NaN gives 0. CUDA programs rely on it."""
 
-
 from xpuify.translate.ir import types
 from xpuify.translate.ir.builder import Builder, rewrite
 from xpuify.translate.ir.types import FLOAT, I32
