@@ -59,7 +59,7 @@ def check(
     if again and not again.crash:
         outcome.repeat = compare_runs(port, again)
         ignore = [*ignore, *map(glob.escape, outcome.repeat.varying_variables)]
-    _compare_with_probes(outcome, program, job, ignore)
+    _compare_with_probes(outcome, program, replace(job, path=port.choices), ignore)
     outcome.divergences = _in_order(outcome, program, again, ignore)
 
     if outcome.passed and timed:
@@ -88,8 +88,11 @@ def _compare_with_probes(outcome: Outcome, program: Program, job: Job, ignore: S
     if suspect is None or suspect.kind in _BEYOND_DOUBT:
         return
     more = range(FIRST_PROBES, ALL_PROBES)
-    if suspect.kind in ("value", "nan", "shape"):  # Runs that stop at the suspect are enough to confirm it.
-        short = [program.run(replace(job, probe=number, stop_after=suspect.key)) for number in more]
+    if suspect.kind != "extra" and suspect.key:  # Runs that stop soon after the suspect are enough to confirm it.
+        turn = outcome.recording.trace.by_key()[suspect.key].turn
+        later = next((event.key for event in outcome.port.events if event.turn > turn), None)
+        stop = later if suspect.kind == "missing" else suspect.key
+        short = [program.run(replace(job, probe=number, stop_after=stop)) for number in more]
         remaining = compare_with(probes + short)
         if remaining is None or remaining.key == suspect.key:
             return
@@ -119,9 +122,9 @@ def _in_order(outcome: Outcome, program: Program, again: Trace | None, ignore: S
 
 def _races(trace: Trace) -> list[Divergence]:
     return [
-        Divergence("stream-order", each["inside"] or SCRIPT, each["site"], f"`{each['operation']}` {each['detail']}")
+        Divergence("stream-order", each.inside or SCRIPT, each.site, f"`{each.operation}` {each.detail}")
         for each in trace.notices
-        if each["kind"] == "stream-order"
+        if each.kind == "stream-order"
     ]
 
 

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import takewhile
 
 from xpuify.verify import tolerance
 from xpuify.verify.divergence import Comparison, Divergence, Measure, culprit, occasion, percent, subject
@@ -31,6 +32,9 @@ class _Comparer:
         self.probes = [(probe, probe.by_key()) for probe in probes]
         self.comparison = Comparison()
         self.spreads: defaultdict[tuple[Kind, str, str], float] = defaultdict(float)  # Error only accumulates.
+        ties = {key: turn for probe in probes for key, turn in probe.ties.items()}
+        # From this turn on, the reference may have settled a near tie otherwise than the port.
+        self.parting = min((turn for key, turn in ties.items() if not self._chose_alike(key)), default=math.inf)
         self.input_errors: dict[Key, float] = {}
         self.bad_inputs: dict[Key, list[Divergence]] = {}
         self.first_weights: defaultdict[tuple[str, str], list[Summary]] = defaultdict(list)
@@ -45,10 +49,33 @@ class _Comparer:
             if not self._is_left_aside(event):
                 divergences += self._event(event, self.found.get(key))
             divergences += extras.get(key, ())
-        self.comparison.divergences = divergences + list(self._counts())
+        self.comparison.divergences = self._traced_back(divergences) + list(self._counts())
         for names in self.comparison.replaced, self.comparison.excused, self.comparison.ignored:
             names[:] = dict.fromkeys(names)
         return self.comparison
+
+    def _chose_alike(self, key: Key) -> bool:
+        if key not in self.expected or key not in self.found:
+            return False
+        found = self.found[key].tensors
+        integers = (each for each in self.expected[key].tensors.items() if each[1].precision == EXACT)
+        return all(label in found and distance(summary, found[label]) == 0 for label, summary in integers)
+
+    def _traced_back(self, divergences: list[Divergence]) -> list[Divergence]:
+        """Coarse arithmetic magnifies the probes' noise, and so can pass where it is done and fail further on."""
+        first = divergences[0] if divergences else None
+        if first is None or first.key is None or first.kind != "value":
+            return divergences
+        largest = 0.0
+        for key, label, turn, error, *_ in takewhile(lambda each: each.key != first.key, self.comparison.measures):
+            floor = tolerance.floor(key.kind, self.expected[key].tensors[label])
+            is_near = key.kind is Kind.OUTPUT and turn == self.expected[first.key].turn
+            if is_near and max(floor, tolerance.JUMP * largest) < error < math.inf:
+                event = self.found[key]
+                message = f"{subject(event, label)} differs by {percent(error)}, and all before it by far less"
+                return [Divergence("value", key.name, event.site, message, key, label, error, floor), *divergences]
+            largest = max(largest, error)
+        return divergences
 
     def _is_left_aside(self, event: Event) -> bool:
         counted = counted_as(event.key)
@@ -68,6 +95,9 @@ class _Comparer:
     def _is_unsettled(self, key: Key) -> bool:
         """Whether noise alone changes when, or whether, this event happens."""
         own = self.found.get(key)
+        if (own or self.expected[key]).turn >= self.parting:
+            self.comparison.excused.append(key.name)
+            return True
         for probe, events in self.probes:
             other = events.get(key)
             if (other and other.turn) != (own and own.turn) and (other or not probe.is_partial):
@@ -98,6 +128,7 @@ class _Comparer:
     def _is_count_unsettled(self, counted: tuple[Kind, str]) -> bool:
         whole = (probe for probe, _ in self.probes if not probe.is_partial)
         is_unsettled = any(probe.counts.get(counted) != self.port.counts.get(counted) for probe in whole)
+        is_unsettled |= self.parting < math.inf
         self.comparison.excused += [counted[1]] * is_unsettled
         return is_unsettled
 
@@ -116,6 +147,7 @@ class _Comparer:
         key = expected.key
         if found is None or found.turn != expected.turn:
             is_excused = expected.optional and key.kind in (Kind.SETTING, Kind.VARIABLES)
+            is_excused |= key.kind is Kind.OUTPUT and key._replace(kind=Kind.INPUT) not in self.found  # Said already.
             if is_excused or (found is None and self.port.is_partial) or self._is_unsettled(key):
                 return []
             return [self._out_of_step(expected, found)]
@@ -176,7 +208,7 @@ class _Comparer:
         key = event.key
         least_size = float(key.kind is Kind.VARIABLES)  # One may well be a difference that should be zero.
         error = distance(expected, found, least_size)
-        allowed = self._allowed(event, label, expected, found, least_size)
+        allowed = self._allowed(event, label, error, least_size)
         precision = coarsest(expected.precision, found.precision)
 
         def fault(kind: str, what: str) -> Divergence:
@@ -211,8 +243,9 @@ class _Comparer:
             else:
                 yield fault("value", f"differs by {percent(error)}, where rounding explains {percent(allowed)}")
 
-    def _allowed(self, event: Event, label: str, expected: Summary, found: Summary, least_size: float) -> float:
+    def _allowed(self, event: Event, label: str, error: float, least_size: float) -> float:
         key = event.key
+        expected, found = self.expected[key].tensors[label], event.tensors[label]
         history = key.kind, key.name, label
         for _, events in self.probes:
             if (other := events.get(key)) and label in other.tensors:
@@ -223,7 +256,10 @@ class _Comparer:
         inherited = self.input_errors.get(key._replace(kind=Kind.INPUT), 0.0) if key.kind is Kind.OUTPUT else 0.0
         # The reference's precision decides: a port cannot earn a wider tolerance by computing more coarsely.
         floor = tolerance.floor(key.kind, expected, moved)
-        return max(floor, tolerance.MARGIN * self.spreads[history], min(2 * inherited, tolerance.CHAOS))
+        allowed = max(floor, tolerance.MARGIN * self.spreads[history], min(2 * inherited, tolerance.CHAOS))
+        allowed = math.inf if event.turn >= self.parting else allowed
+        # Agreement within the floor is a match, however far rounding might have moved it.
+        return floor if error <= floor and allowed > tolerance.CEILINGS[expected.precision] else allowed
 
     def _hint(self, key: Key) -> str:
         entry = key._replace(kind=Kind.INPUT)

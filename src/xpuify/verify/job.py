@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
-from xpuify.verify.trace import Key, Kind, Trace
+from xpuify.verify.trace import Choices, Key, Kind, Trace
 
 Device = Literal["cuda", "cpu", "xpu", "rehearsal"]
 
@@ -24,6 +24,7 @@ class Job:
     keys: Set[Key] = frozenset()
     counts: Mapping[tuple[Kind, str], int] = field(default_factory=dict)
     probe: int | None = None  # Which noise to add.
+    path: Choices | None = None  # The port's, which a probe follows.
     stop_after: Key | None = None
     isolate: Isolation | None = None
     replay: Path | None = None  # Run this saved operation, not the program.

@@ -6,7 +6,6 @@ from xpuify.verify import tolerance
 from xpuify.verify.divergence import Divergence, culprit, percent, subject
 from xpuify.verify.trace import Kind, Trace
 
-_JUMP = 100  # No one operation magnifies rounding this much more than all before it have.
 _WELL_CONDITIONED = (Kind.INPUT, Kind.OUTPUT, Kind.INPUT_GRADIENT, Kind.OUTPUT_GRADIENT)
 
 
@@ -35,7 +34,9 @@ def compare_runs(one: Trace, other: Trace) -> Repeat:
             repeat.compared += 1
             if error == 0:
                 continue
-            is_sudden = error > max(floor, _JUMP * repeat.largest) and (error < float("inf") or not repeat.differing)
+            is_sudden = error > max(floor, tolerance.JUMP * repeat.largest) and (
+                error < float("inf") or not repeat.differing
+            )
             if is_sudden and key.kind in _WELL_CONDITIONED and not repeat.fault:
                 amount = f" by {percent(error)}" if error < float("inf") else ""
                 message = (

@@ -37,7 +37,7 @@ def make(
     """The script; or None, and why. If the operation does not show the fault alone, those around it are tried."""
     if divergences[0].key is None or divergences[0].kind == "nondeterminism":
         return None, ""
-    reason = "the fault lies outside any module, call or optimizer step"
+    reason = "no module, call or optimizer step around the fault gives a wrong result"
     expected, found = reference.by_key(), port.by_key()
     for _, (start, divergence) in zip(range(_ATTEMPTS), _candidates(divergences, port), strict=False):
         assert divergence.key

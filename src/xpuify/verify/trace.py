@@ -1,5 +1,6 @@
 """What one run of a program leaves behind: its events in order, each with a summary of its tensors."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -11,6 +12,8 @@ Scalar = bool | int | float | str | None
 
 SKETCH_SIZE = 127  # A prime, so that no tensor's rows line up with the sketch's.
 EPSILON = {"float64": 2.0**-52, "float32": 2.0**-23, "float16": 2.0**-10, "bfloat16": 2.0**-7, "float8": 2.0**-3}
+MASKED = -1e9  # An element this low is a mask. It counts as -1, or it would drown the others.
+LARGEST = 1e15  # The squares of larger elements would overflow a sum in float32.
 EXACT = "exact"  # The precision of integers.
 
 
@@ -33,6 +36,9 @@ class Key(NamedTuple):
     call: int  # Counted from 0, for each kind and name.
 
 
+Choices = dict[tuple[Key, str], NDArray[Any]]  # The integer inputs of outermost modules, by their labels.
+
+
 @dataclass(slots=True)
 class Summary:
     """A small tensor's elements; or a large one's least and greatest elements, its norm, and then its sketch.
@@ -53,7 +59,11 @@ class Summary:
 
     @property
     def values(self) -> NDArray[Any]:
-        return self.numbers[-SKETCH_SIZE:]
+        """The elements or the sketch, as finite numbers."""
+        values = self.numbers[-SKETCH_SIZE:].astype(np.float64)
+        if self.is_sketch or abs(values).max(initial=0) < -MASKED:
+            return values
+        return np.nan_to_num(np.where(values <= MASKED, -1, values), nan=0, posinf=0).clip(max=LARGEST)
 
     def has_nan(self) -> bool:
         return bool(np.isnan(self.numbers).any())
@@ -75,6 +85,16 @@ class Event:
     arguments: dict[str, Scalar] = field(default_factory=dict)  # Only help to explain a difference.
 
 
+class Notice(NamedTuple):
+    """Something that the device or the redirect reported, under one of the ledger's kinds."""
+
+    kind: str
+    operation: str
+    detail: str
+    site: str = ""
+    inside: str = ""  # The module that was running.
+
+
 @dataclass
 class Trace:
     events: list[Event] = field(default_factory=list)
@@ -87,7 +107,9 @@ class Trace:
     traceback: str = ""
     is_partial: bool = False  # It crashed, or was stopped on purpose.
     asked_for_a_gpu: bool = False  # It used a GPU's autocast, which does nothing on the CPU.
-    notices: list[dict[str, Any]] = field(default_factory=list)  # Rows of the ledger: kind, operation, detail, ...
+    notices: Counter[Notice] = field(default_factory=Counter)
+    choices: Choices = field(default_factory=dict)
+    ties: dict[Key, int] = field(default_factory=dict)  # Where a probe chose otherwise than the port, with the turn.
     uncalled: list[str] = field(default_factory=list)  # Modules of the models that never ran.
     translated: list[str] = field(default_factory=list)  # Packages that `xpuify build` made.
     seconds: dict[str, list[float]] = field(default_factory=dict)  # From a timed run.

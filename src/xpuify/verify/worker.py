@@ -9,13 +9,14 @@ import pickle
 import runpy
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from xpuify.errors import XpuifyError
 from xpuify.verify.job import Device, Job, device_type
+from xpuify.verify.trace import Notice
 
 
 def serve(requests: int, replies: int, preload: list[str]) -> Path | None:
@@ -53,20 +54,20 @@ def _run_script(script: str, arguments: list[str], device: Device) -> Mapping[st
     return runpy.run_path(script, run_name="__main__")
 
 
-def _adaptations(device: Device, root: Path) -> list[dict[str, Any]]:
+def _adaptations(device: Device, root: Path) -> Counter[Notice]:
+    notices = Counter[Notice]()
     if device not in ("xpu", "rehearsal"):
-        return []
+        return notices
     from xpuify.run import ledger
     from xpuify.verify.capture.sites import short_name
 
     own = ("substitute", "unfused", "device", "torch", "stream-order")  # These are heard as they happen.
     own += ("cpu-fallback", "quadratic-attention", "compile-backend") if device == "rehearsal" else ()
-    return [
-        dict(kind=entry.kind, operation=entry.subject, detail=entry.detail, site=site, inside="", count=count)
-        for entry, count in ledger.entries().items()
-        if entry.kind not in own
-        for site in [f"{short_name(entry.file, root)}:{entry.line}" if entry.file else ""]
-    ]
+    for entry, count in ledger.entries().items():
+        if entry.kind not in own:
+            site = f"{short_name(entry.file, root)}:{entry.line}" if entry.file else ""
+            notices[Notice(entry.kind, entry.subject, entry.detail, site)] += count
+    return notices
 
 
 def carry_out(request: Path) -> None:

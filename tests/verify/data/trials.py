@@ -9,10 +9,21 @@ import torch
 
 from xpuify import run, verify
 from xpuify.run import program
-from xpuify.verify import checking, recorder, recording
+from xpuify.verify import checking, recording
+from xpuify.verify.capture.execute import execute
 from xpuify.verify.programs import Function
 
 HERE = Path(__file__).parent
+
+
+class ScriptHere:
+    device, redirect = "rehearsal", True
+
+    def __init__(self, path):
+        self.path = path
+
+    def run(self, job):
+        return execute(lambda: vars(program.run_path(str(self.path))), job, self.device, self.path.parent)
 
 
 def described(outcome):
@@ -42,10 +53,8 @@ def faults(folder, names):
 def ports(folder, names):
     run.start(run.Settings(device="rehearsal", quiet=True))
     for script in map(Path, names) if names else sorted((HERE / "ports").glob("*.py")):
-        port = Function(lambda device, script=script: program.run_path(str(script)) and None, "rehearsal")
-        stored = HERE / "recordings" / script.stem
-        reference = recording.load(stored) if stored.exists() else recorder.record(port, 32)
-        yield script.stem, described(checking.check(reference, port, timed=False))
+        reference = recording.load(script.parent.parent / "recordings" / script.stem)
+        yield script.stem, described(checking.check(reference, ScriptHere(script), timed=False))
 
 
 torch.set_num_threads(1)

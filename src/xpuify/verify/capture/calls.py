@@ -13,7 +13,7 @@ import torch
 
 from xpuify.catalog.substitutes import substitutes
 from xpuify.verify.capture.observer import Observer
-from xpuify.verify.capture.operations import Call, Operation, keep_setting, watch
+from xpuify.verify.capture.operations import Call, Operation, keep_setting, labelled_inputs, watch
 from xpuify.verify.capture.patches import HOME, Patches
 
 _PRESENTED = "xpuify.ops.packages."
@@ -51,9 +51,8 @@ class _Calls:
     def adopt(self, module: ModuleType) -> None:
         """A substituted package has the same names here as the real one has on the reference machine."""
         name = str(vars(module).get("__name__")).removeprefix(_PRESENTED)
-        package = name.partition(".")[0]
-        is_compiled = isinstance(vars(module).get("__loader__"), ExtensionFileLoader) and package != "torch"
-        if name not in self.substituted and not is_compiled:
+        is_compiled = type(vars(module).get("__loader__")) is ExtensionFileLoader
+        if (name not in self.substituted and not is_compiled) or (package := name.partition(".")[0]) == "torch":
             return
         for attribute, function in list(vars(module).items()):
             if hasattr(function, HOME) or not inspect.isroutine(function):
@@ -103,7 +102,7 @@ class _Calls:
 
     def operator(self, original: Callable[..., Any], operator: Any, /, *args: Any, **kwargs: Any) -> Any:
         name = getattr(operator, "_qualified_op_name", None) or operator._schema.name
-        if name.partition("::")[0] in _TORCH_NAMESPACES:
+        if name.partition("::")[0] in _TORCH_NAMESPACES or not labelled_inputs(args, kwargs):  # Or it is a query.
             return original(operator, *args, **kwargs)
         target = _Found(resolve_name, f"torch:ops.{name.replace('::', '.')}")
         operation = Operation(name, "extension", target, opaque=True)

@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import torch
 
@@ -21,9 +20,10 @@ from xpuify.verify.capture.observer import MOST_TENSORS, Observer, Stop
 from xpuify.verify.capture.patches import Patches
 from xpuify.verify.capture.sampling import Budget, Plan
 from xpuify.verify.capture.sites import raising_site, short_name
+from xpuify.verify.capture.steering import Steering
 from xpuify.verify.capture.tensors import leaves
 from xpuify.verify.job import Body, Device, Job, device_type
-from xpuify.verify.trace import Kind, Trace
+from xpuify.verify.trace import Kind, Notice, Trace
 
 _MOST_VARIABLES = 4 * MOST_TENSORS
 
@@ -32,6 +32,7 @@ def execute(body: Body, job: Job, device: Device, root: Path) -> Trace:
     sampler = Plan(job.keys, job.counts) if job.budget_bytes is None else Budget(job.budget_bytes)
     observer = Observer(device_type(device), sampler, root, None if job.probe is None else Jitter(job.probe))
     observer.stop_after = job.stop_after
+    observer.steering = Steering(job.path) if job.keys else None
     seconds: dict[str, list[float]] = {}
     failure: BaseException | None = None
 
@@ -55,7 +56,7 @@ def execute(body: Body, job: Job, device: Device, root: Path) -> Trace:
     trace = observer.trace()
     trace.environment, trace.seconds = environment(device), seconds
     trace.translated = _built_by_xpuify(trace)
-    trace.notices = [{**dict(notice), "count": count} for notice, count in notices.items()]
+    trace.notices = notices
     if failure and not (isinstance(failure, SystemExit) and failure.code in (0, None)):
         trace.is_partial = True
         if not isinstance(failure, Stop):
@@ -68,7 +69,7 @@ def execute(body: Body, job: Job, device: Device, root: Path) -> Trace:
 @contextmanager
 def watching(observer: Observer) -> Iterator[None]:
     with Patches() as patches:
-        randomness.install(patches, observer.device_type)
+        randomness.install(patches)
         arithmetic.install(patches, observer.device_type, observer.note)
         for part in modules, calls, training:
             part.install(patches, observer)
@@ -95,11 +96,11 @@ def _keep_variables(observer: Observer, variables: Mapping[str, object]) -> None
         observer.keep(observer.event(key, optional=True), 0, values)
 
 
-def _listen(patches: Patches, observer: Observer) -> Counter[tuple[tuple[str, Any], ...]]:
-    notices = Counter[tuple[tuple[str, Any], ...]]()
+def _listen(patches: Patches, observer: Observer) -> Counter[Notice]:
+    notices = Counter[Notice]()
 
     def count(kind: str, operation: str, detail: str, site: str = "", inside: str = "") -> None:
-        notices[tuple(dict(kind=kind, operation=operation, detail=detail, site=site, inside=inside).items())] += 1
+        notices[Notice(kind, operation, detail, site, inside)] += 1
 
     def hear_notice(notice: rehearsal.Notice) -> None:
         if not observer.thread.is_reading:

@@ -1,7 +1,7 @@
 """Watching every `nn.Module`, under a name that does not depend on the classes inside a model."""
 
 import weakref
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,6 +12,8 @@ from torch import nn
 from xpuify.verify.capture.observer import Observer
 from xpuify.verify.capture.operations import Call, Operation, keep_setting, watch
 from xpuify.verify.capture.patches import Patches
+from xpuify.verify.capture.sampling import Plan
+from xpuify.verify.trace import Kind
 
 # These add nothing of their own, and a port may well do without them.
 _WRAPPERS = (nn.DataParallel, nn.parallel.DistributedDataParallel)
@@ -31,10 +33,24 @@ class _Names:
             stack = self._observer.thread.stack
             name = f"{stack[-1].key.name}.{type(module).__name__}" if stack else type(module).__name__
             if next(module.parameters(), None) is not None:  # A loss that is made anew at each step keeps its name.
+                name = name if stack else self._as_recorded(name, module)
                 self._models[name] += 1
                 name += f"#{self._models[name]}" if self._models[name] > 1 else ""
             self._add(module, name)
         return self._names[id(module)][1]
+
+    def _as_recorded(self, name: str, model: nn.Module) -> str:
+        """A port may rename its model's class. It is then known by its parts."""
+        plan = self._observer.sampler
+        if not isinstance(plan, Plan) or (Kind.OUTPUT, name) in plan.counts:
+            return name
+        parts = defaultdict(set)
+        for kind, recorded in plan.counts:
+            root, _, part = recorded.partition(".")
+            if kind is Kind.OUTPUT and part and "/" not in recorded and root not in self._models:
+                parts[root].add(part)
+        own = {part for part, _ in model.named_modules()}
+        return next((root for root, wanted in parts.items() if wanted <= own), name)
 
     def _add(self, root: nn.Module, prefix: str) -> None:
         for name, module in root.named_modules(prefix=prefix):

@@ -4,7 +4,8 @@ import threading
 import time
 import weakref
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from xpuify.verify.capture import tensors
 from xpuify.verify.capture.jitter import Jitter
 from xpuify.verify.capture.sampling import Budget, Plan
 from xpuify.verify.capture.sites import calling_site
+from xpuify.verify.capture.steering import Steering
 from xpuify.verify.trace import EXACT, Event, Key, Kind, Summary, Trace, coarsest
 
 MOST_TENSORS = 64  # Of one operation's inputs, or of its outputs.
@@ -59,6 +61,7 @@ class Observer:
         self.left_out: dict[str, None] = {}
         self.weights: weakref.WeakValueDictionary[str, Tensor] = weakref.WeakValueDictionary()
         self.weight_precisions: dict[str, str] = {}
+        self.steering: Steering | None = None
         self.stop_after: Key | None = None
         self.witness: Callable[[Key, Any], object] = lambda key, value: None  # Sees what a reproducer needs.
         self._kept: list[tuple[float, int, Event]] = []  # With each event's rank and size.
@@ -127,6 +130,8 @@ class Observer:
         examples = {name: tensor.cpu() for name, tensor in self._examples.items()}
         stored = safetensors.torch.save(examples) if examples else b""
         trace = Trace(events, dict(self.counts), stored, list(self.left_out), asked_for_a_gpu=self.asked_for_a_gpu)
+        if self.steering:
+            trace.choices, trace.ties = self.steering.taken(), self.steering.ties
         trace.uncalled = [name for name in self.modules if (Kind.OUTPUT, name) not in self.counts]
         return trace
 
@@ -135,17 +140,22 @@ class Observer:
         reuse = reuse and not tensor.is_inference()
         if reuse and (known := self._recent.get(id(tensor))) and known[0]() is tensor and known[1] == tensor._version:
             return known[2], False
-        self.thread.is_reading = True
-        try:
+        with self.reading():
             numbers: Any = tensors.summarised(tensor)
-        finally:
-            self.thread.is_reading = False
         numbers = numbers.numpy().copy() if numbers.is_cpu else numbers
         if reuse:
             if len(self._recent) > 256:
                 self._recent.clear()
             self._recent[id(tensor)] = weakref.ref(tensor), tensor._version, numbers
         return numbers, True
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        self.thread.is_reading = True
+        try:
+            yield
+        finally:
+            self.thread.is_reading = False
 
     def forget_summaries(self) -> None:
         """Foreign code writes to tensors without telling torch."""

@@ -35,13 +35,13 @@ class Patches(ExitStack):
             torch.jit._builtins._register_builtin(wrapper, operator)
             self.callback(torch.jit._builtins._get_builtin_table().pop, id(wrapper))
 
-    def override(self, dispatch_key: str, kernels: dict[str, Callable[..., Any]]) -> None:
+    def override(self, dispatch_key: str, kernels: dict[str, Callable[..., Any]], with_keys: bool = False) -> None:
         """Replace aten kernels. C++ callers and all threads get them, and no other operator pays anything."""
         library = torch.library.Library("aten", "IMPL")
         self.callback(library._destroy)
         with warnings.catch_warnings(action="ignore"):
             for operator, kernel in kernels.items():
-                library.impl(operator, kernel, dispatch_key, allow_override=True)
+                library.impl(operator, kernel, dispatch_key, with_keyset=with_keys)
 
 
 def aten(operator: str) -> Any:

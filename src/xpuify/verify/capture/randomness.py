@@ -1,5 +1,6 @@
 """The same random numbers on every device. All draws come from the CPU's generator, whose state torch already keeps."""
 
+import math
 import random
 from collections.abc import Callable
 from functools import cache, partial
@@ -8,10 +9,9 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils._pytree import tree_map_only
 
 from xpuify.verify.capture.patches import Patches, aten
-from xpuify.verify.capture.tensors import hashed
+from xpuify.verify.capture.tensors import hashed, is_plain
 
 SEED = 0
 _FILLS = (
@@ -23,16 +23,17 @@ _DRAWS = (
     "normal.Tensor_Tensor_out normal.Tensor_float normal.Tensor_float_out normal.float_Tensor normal.float_Tensor_out "
     "poisson randperm.generator_out rrelu_with_noise rrelu_with_noise_"
 )
+_CPU = torch._C.DispatchKeySet(torch._C.DispatchKey.CPU)
 _POOL = 262_139  # A prime: a mask that is longer repeats, but never in step with its rows.
 
 
-def install(patches: Patches, device_type: str) -> None:
+def install(patches: Patches) -> None:
+    twins = _Twins()
+    kernels: dict[str, Callable[..., Any]] = {name: partial(_kernel, _fill, name, twins) for name in _FILLS.split()}
+    kernels |= {name: partial(_kernel, _draw, name, twins) for name in _DRAWS.split()}
+    patches.override("BackendSelect", kernels, with_keys=True)  # Every device's calls pass through this key.
     patches.override("CompositeImplicitAutograd", {"dropout": _dropout, "dropout_": _dropout_in_place})
-    if device_type != "cpu":
-        twins = _Twins()
-        kernels: dict[str, Callable[..., Any]] = {name: partial(_fill, aten(name), twins) for name in _FILLS.split()}
-        kernels |= {name: partial(_draw, aten(name), twins) for name in _DRAWS.split()}
-        patches.override(device_type.upper(), kernels)
+    patches.wrap(torch.nn.init, "_no_grad_trunc_normal_", _truncated_normal)
     seed(patches)
 
 
@@ -67,26 +68,74 @@ class _Twins(dict[int, torch.Generator]):
         return self[identity]
 
 
-def _on_host(twins: _Twins, values: Any) -> Any:
-    return tree_map_only(torch.Generator, twins.of, tree_map_only(Tensor, Tensor.cpu, values))
+def _on_host(twins: _Twins, value: Any) -> Any:
+    if isinstance(value, Tensor):
+        return value.to("cpu", _drawn_as(value.dtype))
+    return twins.of(value) if isinstance(value, torch.Generator) else value
 
 
-def _fill(operator: Any, twins: _Twins, tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-    args, kwargs = _on_host(twins, (args, kwargs))
-    return tensor.copy_(operator(torch.empty_like(tensor, device="cpu"), *args, **kwargs))
+def _drawn_as(dtype: torch.dtype) -> torch.dtype:
+    """How torch draws 16-bit floats differs among its releases."""
+    return torch.float32 if dtype in (torch.float16, torch.bfloat16) else dtype
 
 
-def _draw(operator: Any, twins: _Twins, *args: Any, **kwargs: Any) -> Tensor:
-    host_args, host_kwargs = _on_host(twins, (args, kwargs))
-    result: Tensor = operator(*host_args, **host_kwargs)
-    pairs = list(zip([*args, *kwargs.values()], [*host_args, *host_kwargs.values()], strict=True))
-    pairs = [(given, copy) for given, copy in pairs if isinstance(given, Tensor) and not given.is_cpu]
-    if operator._schema.is_mutable:
-        for given, copy in pairs:
-            if given.shape != copy.shape or not given.equal(copy.to(given.device)):
-                given.resize_(copy.shape).copy_(copy)
-    written = [given for given, copy in pairs if copy is result]
-    return written[0] if written else result.to(pairs[0][0].device)
+def _kernel(serve: Callable[..., Tensor], name: str, twins: _Twins, keys: Any, /, *args: Any, **kwargs: Any) -> Any:
+    operator = aten(name)
+    if not all(is_plain(each) for each in (*args, *kwargs.values()) if isinstance(each, Tensor)):
+        return operator.redispatch(keys.remove(torch._C.DispatchKey.BackendSelect), *args, **kwargs)
+    with torch._C.DisableTorchFunction():
+        return serve(name, twins, *args, **kwargs)
+
+
+def _fill(name: str, twins: _Twins, tensor: Tensor, *args: Any, generator: torch.Generator | None = None) -> Tensor:
+    args, generator = tuple(_on_host(twins, each) for each in args), _on_host(twins, generator)
+    dtype = _drawn_as(tensor.dtype)
+    # torch takes these two from MKL where it has that, and from its own generator elsewhere.
+    if name.startswith(("bernoulli_", "exponential_")):
+        uniform = torch.rand(tensor.shape, dtype=torch.float32, device="cpu", generator=generator)
+        if name == "exponential_":
+            return tensor.copy_(uniform.clamp_(min=2**-25).log_().neg_().div_(args[0] if args else 1.0))
+        return tensor.copy_(uniform < (args[0] if args else 0.5))
+
+    is_direct = tensor.is_cpu and tensor.dtype == dtype and tensor.is_contiguous()
+    drawn = tensor if is_direct else torch.empty(tensor.shape, dtype=dtype, device="cpu")
+    aten(name).redispatch(_CPU, drawn, *args, generator=generator)
+    if name == "uniform_" and dtype != tensor.dtype:  # Rounding must not reach the upper bound.
+        low, high = (*args, *(0.0, 1.0)[len(args) :])
+        drawn = drawn.masked_fill_(drawn.to(tensor.dtype) >= high, low)
+    return tensor if is_direct else tensor.copy_(drawn)
+
+
+def _draw(name: str, twins: _Twins, /, *args: Any, **kwargs: Any) -> Tensor:
+    if name == "bernoulli.out":
+        out = kwargs.pop("out").resize_(args[0].shape)
+        return _fill("bernoulli_.Tensor", twins, out, *args, **kwargs)
+    host_args = [_on_host(twins, each) for each in args]
+    host_kwargs = {key: _on_host(twins, each) for key, each in kwargs.items()}
+    result: Tensor = aten(name).redispatch(_CPU, *host_args, **host_kwargs)
+
+    given = [*args, *kwargs.values()]
+    copies = [*host_args, *host_kwargs.values()]
+    written = {each.name for each in aten(name)._schema.arguments if each.alias_info and each.alias_info.is_write}
+    names = [*(each.name for each in aten(name)._schema.arguments[: len(args)]), *kwargs]
+    for argument, tensor, copy in zip(names, given, copies, strict=True):
+        if argument in written and tensor is not copy:
+            tensor.resize_(copy.shape).copy_(copy)
+    first = next(each for each in given if isinstance(each, Tensor))
+    returned = [tensor for tensor, copy in zip(given, copies, strict=True) if copy is result]
+    return returned[0] if returned else result.to(first.device, first.dtype if result.is_floating_point() else None)
+
+
+def _truncated_normal(
+    original: Callable[..., Tensor], tensor: Tensor, mean: float, std: float, a: float, b: float, generator: Any = None
+) -> Tensor:
+    """Some releases of torch invert the distribution, as this does, and others reject samples."""
+    if not is_plain(tensor) or std <= 0:
+        return original(tensor, mean, std, a, b, generator=generator)
+    low, high = (math.erf((bound - mean) / std / math.sqrt(2)) for bound in (a, b))
+    drawn = torch.empty(tensor.shape, dtype=torch.float64, device="cpu").uniform_(low, high, generator=generator)
+    with torch.no_grad():
+        return tensor.copy_(drawn.erfinv_().mul_(std * math.sqrt(2)).add_(mean).clamp_(a, b))
 
 
 def _dropout(tensor: Tensor, p: float, train: bool) -> Tensor:

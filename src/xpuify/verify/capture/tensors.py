@@ -8,9 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from xpuify.verify.trace import EPSILON, EXACT, SKETCH_SIZE
+from xpuify.verify.trace import EPSILON, EXACT, LARGEST, MASKED, SKETCH_SIZE
 
-LARGEST = 1e15  # Masks hold a type's least number, whose square would overflow.
 _ROWS_AT_ONCE = 1 << 15  # Keeps temporary copies to 16 MiB.
 _DEEPEST = 4
 
@@ -76,8 +75,8 @@ def _sketch(flat: Tensor, piece: int) -> Tensor:
     rows, rest = divmod(len(flat), SKETCH_SIZE)
     weights = _weights(flat.device, flat.dtype)[piece % _ROWS_AT_ONCE :]
     is_float = flat.is_floating_point()
-    if is_float and not (flat.is_cpu and low.item() > -LARGEST and high.item() < LARGEST):
-        flat = flat.nan_to_num(0, 0, 0).clamp_(-LARGEST, LARGEST)
+    if is_float and not (flat.is_cpu and low.item() > MASKED and high.item() < LARGEST):
+        flat = flat.masked_fill(flat <= MASKED, -1).nan_to_num_(0, 0).clamp_(max=LARGEST)
     table = flat[: rows * SKETCH_SIZE].view(rows, SKETCH_SIZE)
     sketch = weights[:rows] @ table if is_float else (weights[:rows, None] * table).sum(0)
     if rest:

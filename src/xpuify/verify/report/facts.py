@@ -24,7 +24,7 @@ _SERIES = {Kind.INPUT: "outputs", Kind.OUTPUT: "outputs", Kind.LOSS: "outputs", 
 def gather(outcome: Outcome) -> Data:
     reference, port, comparison = outcome.recording.trace, outcome.port, outcome.comparison
     judged = comparison.judged
-    timing = _timing(outcome)
+    timing, notices = _timing(outcome), (outcome.timed or port).notices
     return {
         "schema": SCHEMA,
         "verdict": "PASS" if outcome.passed else "FAIL",
@@ -47,7 +47,7 @@ def gather(outcome: Outcome) -> Data:
         },
         "operations": _operations(outcome),
         "adapted": _adapted(outcome),
-        "fallbacks": [each for each in (outcome.timed or port).notices if each["kind"] in _FALLBACKS],
+        "fallbacks": [{**each._asdict(), "count": count} for each, count in notices.items() if each.kind in _FALLBACKS],
         "repeat": outcome.repeat
         and {name: getattr(outcome.repeat, name) for name in ("compared", "differing", "largest", "first")},
         "timing": timing,
@@ -114,6 +114,11 @@ def _caveats(outcome: Outcome) -> list[str]:
         caveats.append("Rehearsal tries device logic on the CPU. It shows nothing of Intel's drivers or speed.")
     if devices[0] == devices[1]:
         caveats.append("The reference ran on the same kind of device, so a fault that both runs share goes unseen.")
+    releases = [each.environment.get("torch", "").partition("+")[0] for each in (outcome.recording.trace, outcome.port)]
+    if not outcome.passed and all(releases) and releases[0] != releases[1]:
+        caveats.append(
+            f"The reference ran on torch {releases[0]} and the port on {releases[1]}, which may be the cause."
+        )
     judged, measures = len(outcome.comparison.judged), len(outcome.comparison.measures)
     if outcome.passed and judged < 0.9 * measures:
         caveats.append(f"Rounding alone moves {1 - judged / measures:.0%} of the recorded tensors too far to judge.")
@@ -166,10 +171,10 @@ def _operations(outcome: Outcome) -> list[Data]:
 def _adapted(outcome: Outcome) -> list[Data]:
     rows = []
     notices = outcome.port.notices
-    files = Counter(each["site"].rpartition(":")[0] for each in notices if each["kind"] == "redirected")
+    files = Counter(each.site.rpartition(":")[0] for each in notices if each.kind == "redirected")
     rows += [(file, "native", f"{counted(count, 'place')} redirected") for file, count in files.items()]
-    rows += [(each["operation"], "substitute", each["detail"]) for each in notices if each["kind"] == "substitute"]
-    rows += [(each["operation"], "stand-in", each["detail"]) for each in notices if each["kind"] == "stand-in"]
+    rows += [(each.operation, "substitute", each.detail) for each in notices if each.kind == "substitute"]
+    rows += [(each.operation, "stand-in", each.detail) for each in notices if each.kind == "stand-in"]
     calls = (event for event in outcome.port.events if event.key.kind is Kind.OUTPUT)
     for name, kind in dict.fromkeys((event.key.name.rpartition("/")[2], event.type) for event in calls):
         if kind == "substitute":
@@ -233,8 +238,8 @@ def _left_out(outcome: Outcome) -> list[str]:
     ):
         notes += [f"{why}: {_some(names)}."] * bool(names)
     for each in outcome.port.notices:
-        if each["kind"] in ("left", "unread"):
-            notes.append(f"At `{each['site']}`, `{each['operation']}` {each['detail']}.")
+        if each.kind in ("left", "unread"):
+            notes.append(f"At `{each.site}`, `{each.operation}` {each.detail}.")
     if outcome.native and outcome.native.crash:
         notes.append(f"The native script failed, so it gave no ratio: {masked(outcome.native.crash.splitlines()[0])}")
     if not any(kind is Kind.LOSS for kind, _ in reference.counts):
