@@ -82,8 +82,10 @@ def test_paged_keys(conforms, draw, device, implementation):
     )
     a = make(draw, batch=5, queries=3, keys=7, right=0, pages=pages, k_begin=begin, k_end=end)
     conforms(ATTENTION, implementation, a._replace(q=a.q[:2]))
+    with ATTENTION.using(implementation):
+        out = attention(a._replace(q=a.q[:2].requires_grad_()))[0]
     with pytest.raises(UnsupportedError, match="no gradient"):
-        attention(a._replace(q=a.q[:2].requires_grad_()))
+        out.sum().backward()
 
 
 @pytest.mark.parametrize("empty", ["batch", "queries", "keys"])

@@ -273,6 +273,19 @@ def test_conv_passes_by_themselves_give_what_autograd_does(draw, close, time):
         close(actual, expected)
 
 
+@pytest.mark.parametrize(("before", "after"), [(0, ()), (1, ()), (3, (False,))], ids=["first", "seq_idx", "states"])
+def test_conv_extension_takes_each_of_its_older_forms(draw, close, before, after):
+    import causal_conv1d_cuda
+
+    x, weight, bias = leaves = [draw(*shape).requires_grad_() for shape in ((2, 5, 6), (5, 4), (5,))]
+    expected, dout, absent = causal_conv1d(Conv(x, weight, bias, silu=True)), draw(2, 5, 6), [None] * before
+    close(causal_conv1d_cuda.causal_conv1d_fwd(x, weight, bias, *absent, True), expected)
+    gradients = causal_conv1d_cuda.causal_conv1d_bwd(x, weight, bias, dout, *absent, None, *after, True)
+    assert len(gradients) == 3 + len(after)
+    for actual, right in zip(gradients, torch.autograd.grad(expected, leaves, dout), strict=False):
+        close(actual, right)
+
+
 def test_conv_states_of_packed_sequences(device):
     from causal_conv1d.causal_conv1d_varlen import causal_conv1d_varlen_states
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from xpuify.ops.attention.contract import Attention, Span, blank, kept, spans
+from xpuify.ops.attention.contract import Attention, Span, blank, check_backward, kept, spans
 from xpuify.ops.autograd import Outputs
 from xpuify.ops.dispatch import accumulator
 
@@ -42,6 +42,7 @@ def forward(a: Attention) -> Outputs:
 
 
 def backward(a: Attention, outputs: Sequence[Tensor], gradient: Tensor, wanted: Collection[str]) -> dict[str, Tensor]:
+    check_backward(a)
     out, lse = outputs
     names = ["q", "k", "v", "bias"] if "bias" in wanted else ["q", "k", "v"]
     sums = {name: torch.zeros_like(getattr(a, name), dtype=accumulator(a.q.dtype)) for name in names}

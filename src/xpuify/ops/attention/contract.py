@@ -81,14 +81,17 @@ def check(a: Attention) -> None:
             )
         if a.bias is not None:
             raise UnsupportedError("a bias tensor cannot be combined with sequences of varying length")
-        if a.pages is not None and torch.is_grad_enabled() and any(t.requires_grad for t in a[:3]):
-            raise UnsupportedError("attention over a paged cache has no gradient; call it under torch.no_grad()")
     if a.alibi is not None and a.alibi.shape not in ((1, q[2]), (sequences, q[2])):
         raise ContractError(f"ALiBi slopes must be ({q[2]},) or ({sequences}, {q[2]}), not {tuple(a.alibi.shape)}")
     if a.bias is not None:
         full = (q[0], q[2], q[1], k[1])
         if a.bias.dim() != 4 or any(n not in (1, m) for n, m in zip(a.bias.shape, full, strict=True)):
             raise ContractError(f"the bias must have shape {full}, not {tuple(a.bias.shape)}")
+
+
+def check_backward(a: Attention) -> None:
+    if a.pages is not None:
+        raise UnsupportedError("attention over a paged cache has no gradient; train on keys and values without pages")
 
 
 def kept(seed: Tensor, head: Tensor, i: Tensor, j: Tensor, dropout: float) -> Tensor:

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xpuify.ops.attention.contract import Attention, allocate
+from xpuify.ops.attention.contract import Attention, allocate, check_backward
 from xpuify.ops.kernels import tiles
 from xpuify.ops.kernels.device import attention as kernels
 from xpuify.ops.kernels.launching import ceil_div, dense, launch, power_of_two
@@ -71,6 +71,7 @@ def forward(a: Attention) -> tuple[Tensor, Tensor]:
 
 
 def backward(a: Attention, outputs: Sequence[Tensor], gradient: Tensor, wanted: Collection[str]) -> dict[str, Tensor]:
+    check_backward(a)
     out, lse = outputs[0], outputs[1].contiguous()
     dq, dk, dv = map(torch.empty_like if a.is_dense() else torch.zeros_like, a[:3])
     inputs, shared = _inputs(a, out, lse), (_view(gradient), torch.empty_like(lse))

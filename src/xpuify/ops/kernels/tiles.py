@@ -63,7 +63,7 @@ HOPPER = Tiles(
 # Not timed. Smaller, since an Intel GPU has fewer registers per lane, and at most 128 KB of local memory.
 INTEL = Tiles(
     scan_forward=ScanTile(128, 4, 1, programs_per_processor=32, fewest_segments=4),
-    scan_backward=ScanTile(64, 8, 1, programs_per_processor=32, fewest_segments=2),
+    scan_backward=ScanTile(64, 4, 1, programs_per_processor=32, fewest_segments=2),
     conv_forward=ConvTile(128, 4, 4),
     conv_backward=ConvTile(128, 4, 4),
     conv_forward_channels_last=ConvTile(256, 8, 4),
