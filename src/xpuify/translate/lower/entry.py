@@ -27,6 +27,8 @@ def run(kernel: Kernel) -> None:
     body.prefix = ["internal"]
     # LLVM would move accesses through a restrict pointer across barriers. `aliasing` puts back what is safe.
     module.drop_parameter_attribute("noalias")
+    for argument, source in zip(kernel.entry.arguments, kernel.sources, strict=True):
+        argument.attributes += ["noalias", "readonly"] * (source.kind == "staged")
 
 
 def _rebuild(kernel: Kernel, builder: Builder, index: int, parameter: Argument) -> Value:
@@ -69,7 +71,7 @@ def _bytes(kernel: Kernel, index: int, offset: int, size: int, align: int) -> Va
 
 def _staged(kernel: Kernel, builder: Builder, index: int, type: Type, align: int) -> Value:
     """The kernel may write to its parameter, so it gets a copy, which LLVM removes if it only reads."""
-    argument = Argument(types.pointer(Space.GLOBAL), ["noalias", "readonly", f"align {align}"])
+    argument = Argument(types.pointer(Space.GLOBAL), [f"align {align}"])
     data = builder.reinterpret(kernel.add_argument(argument, Source("staged", (index, 0, types.size(type)))), PTR)
     copy = builder.alloca(type, align)
     _copy(builder, copy, data, types.size(type), align)

@@ -18,6 +18,7 @@ Argument parse_argument(const Line& line) {
   const auto number = [&](size_t index) { return size_t(line.number(index)); };
   if (kind == "pointer") return {Kind::pointer, number(2), number(3), sizeof(void*)};
   if (kind == "bytes") return {Kind::bytes, number(2), number(3), number(4), line.word(5) == "fold"};
+  if (kind == "staged") return {Kind::staged, number(2), number(3), number(4)};
   if (kind == "block") return {Kind::block, 0, number(2)};
   if (kind == "variable") return {Kind::variable, 0, 0, 0, false, std::string(line.word(2))};
   if (kind == "shared") return {Kind::shared};

@@ -7,7 +7,7 @@ namespace xpuify::runtime {
 
 // One argument of the SPIR-V kernel, and where its value comes from.
 struct Argument {
-  enum class Kind { pointer, bytes, shared, variable, status, block, shared_size, heap };
+  enum class Kind { pointer, bytes, staged, shared, variable, status, block, shared_size, heap };
 
   Kind kind;
   size_t parameter = 0, offset = 0, size = 0;  // For `block`, the offset is the axis.

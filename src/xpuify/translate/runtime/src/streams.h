@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "devices.h"
+#include "staging.h"
 #include "status.h"
 
 namespace xpuify::runtime {
@@ -64,6 +65,7 @@ struct Stream : std::enable_shared_from_this<Stream> {
   uint64_t seen_by_legacy = 0, seen_of_legacy = 0;
 
   Status status;
+  Staging staging;
   CapturePoint capturing;
 };
 

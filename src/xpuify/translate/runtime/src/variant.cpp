@@ -5,6 +5,8 @@
 namespace xpuify::runtime {
 namespace {
 
+constexpr size_t staged_alignment = 256;
+
 const Lowered& runnable(const Lowered& lowered, const Device& device) {
   if (lowered.needs_fp64 && !device.hardware.has(sycl::aspect::fp64)) {
     fail(cudaErrorNoKernelImageForDevice,
@@ -53,13 +55,20 @@ void Variant::enqueue(Image& image, Stream& stream, const Launch& launch) {
   if (fixed_since_reset_ != device.resets) fixed_pointers_.assign(fixed_pointers_.size(), nullptr);
   fixed_since_reset_ = device.resets;
   void* status = nullptr;
+  std::string staged;
   for (size_t i = 0; i < lowered.arguments.size(); ++i) {
     const Argument& argument = lowered.arguments[i];
     if (argument.kind == Kind::status) status = stream.status.lend(device);
+    if (argument.kind == Kind::staged) {
+      staged.append(argument.in(launch.parameters), argument.size);
+      staged.resize(round_up(staged.size(), staged_alignment));
+    }
     if (fixed_pointers_[i]) continue;
     if (argument.kind == Kind::variable) fixed_pointers_[i] = image.storage_of(argument.variable, device);
     if (argument.kind == Kind::heap) fixed_pointers_[i] = heap_of(device);
   }
+
+  char* next_staged = staged.empty() ? nullptr : stream.staging.send(device, stream.queue, staged);
 
   stream.put([&](sycl::handler& handler) {
     for (size_t i = 0; i < lowered.arguments.size(); ++i) {
@@ -68,6 +77,9 @@ void Variant::enqueue(Image& image, Stream& stream, const Launch& launch) {
         case Kind::pointer: handler.set_arg(i, read_at<void*>(argument.in(launch.parameters))); break;
         case Kind::bytes:
           handler.set_arg(i, oneapi::raw_kernel_arg(argument.in(launch.parameters), argument.size));
+          break;
+        case Kind::staged:
+          handler.set_arg(i, std::exchange(next_staged, next_staged + round_up(argument.size, staged_alignment)));
           break;
         case Kind::shared:
           handler.set_arg(i, sycl::local_accessor<char>(std::max<size_t>(16, launch.shared), handler));
