@@ -51,6 +51,7 @@ TYPICAL_FILES = ["language/templates", "barriers/last_block", "memory/constant_v
 class OpenCL:
     def __init__(self):
         folder = runtime.sycl().prefix / "lib"
+        ctypes.CDLL(folder / "libintelocl.so")  # The loader cannot find the libraries that it shares with the driver.
         os.environ["OCL_ICD_FILENAMES"] = str(folder / "libintelocl.so")
         self.library, platform, self.device = ctypes.CDLL(folder / "libOpenCL.so.1"), c_void_p(), c_void_p()
         self.call("GetPlatformIDs", 1, byref(platform), None)

@@ -40,7 +40,7 @@ def test_refused_at_its_line(findings, index, body):
     assert construct in finding.construct
     assert route in finding.route
     assert finding.path.endswith("kernels.cu")
-    assert finding.line == (4 if "fibonacci" in body else 6 + 3 * index)
+    assert finding.line == 6 + 3 * index
 
 
 def test_what_no_kernel_can_reach_is_accepted(findings):

@@ -16,12 +16,12 @@ OPENCL |= {f"{sign}_{op}": sign + op for sign in "su" for op in ("min", "max")}
 OPENCL |= {f"{sign}_{op}_sat": f"{sign}{op}.sat" for sign in "su" for op in ("add", "sub")}
 
 OPERATIONS = [f"%r = {op} T %a, %b" for op in ("add", "sub", "mul", "xor")]
-OPERATIONS += [f"%n = urem T %b, BITS\n  %r = {op} T %a, %n" for op in ("shl", "lshr", "ashr")]
+OPERATIONS += [f"%n = and T %b, DISTANCES\n  %r = {op} T %a, %n" for op in ("shl", "lshr", "ashr")]
 OPERATIONS += [f"%c = icmp {test} T %a, %b\n  %r = sext i1 %c to T" for test in ("eq", "ult", "sle", "sgt")]
 OPERATIONS += [f"%r = call T @llvm.{name}(T %a, T %b)" for name in ("smin", "umax", "sadd.sat", "usub.sat", "scmp")]
 OPERATIONS += [f"%r = call T @llvm.{name}(T %a, i1 false)" for name in ("abs", "ctlz", "cttz")]
 OPERATIONS += [f"%r = call T @llvm.{name}(T %a)" for name in ("ctpop", "bitreverse")]
-OPERATIONS += [f"%r = call T @llvm.{name}(T %a, T %b, T %b)" for name in ("fshl", "fshr")]
+OPERATIONS += [f"%n = and T %b, 63\n  %r = call T @llvm.{name}(T %a, T %b, T %n)" for name in ("fshl", "fshr")]
 OPERATIONS += [
     f"%p = call {{T, i1}} @llvm.{name}.with.overflow(T %a, T %b)\n  %c = extractvalue {{T, i1}} %p, 1\n  %r = zext i1 %c to T"
     for name in ("sadd", "ssub", "usub")
@@ -40,7 +40,7 @@ def function(operation, bits, a, b):
   %result = trunc i128 %mixed to i64
   ret i64 %result
 }}"""
-    return llvm.run([Module(re.sub(r"\bT\b", f"i{bits}", body).replace("BITS", str(bits)))], ENTRY, [])
+    return llvm.run([Module(re.sub(r"\bT\b", f"i{bits}", body).replace("DISTANCES", str(bits - 1)))], ENTRY, [])
 
 
 def value_of(module):

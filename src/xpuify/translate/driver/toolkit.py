@@ -59,7 +59,7 @@ def _describe(options: Options) -> None:
         f"TOP={top}",
         f"NVVMIR_LIBRARY_DIR={top}/nvvm/libdevice",
         f"PATH={top}/bin",
-        f'INCLUDES="-I{top}/include"',
+        f'INCLUDES="-I{top}/include" "-I{toolchain.cccl_headers()}"',
         f"LIBRARIES= {libraries}",
         f"clang -arch compute_{options.settings().architecture}",
         f"{compiler} -o a.out {libraries} -lcudadevrt -lcudart_static",

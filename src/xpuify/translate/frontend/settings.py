@@ -55,7 +55,7 @@ class Settings:
             headers = _precompiled([*shared, *seen, *system_includes()], self.precompiled) or headers
         warnings = [f"-Wno-{name}" for name in _TOLERATED.split()] + self.warnings
         openmp = [f"-idirafter{each.parent}" for each in Path("/usr/lib/gcc").glob("*/*/include/omp.h")]
-        return [*shared, *headers, *self.preprocessor, *system_includes(), *openmp[-1:], *warnings]
+        return [*shared, *headers, "-D__NVCC__", *self.preprocessor, *system_includes(), *openmp[-1:], *warnings]
 
     def _language(self, side: Side) -> list[str]:
         major, minor, build = CUDA_VERSION

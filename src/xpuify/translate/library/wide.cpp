@@ -24,6 +24,9 @@ EXPORT Halves __xpuify_wide_lshr(Halves value, u32 distance) { return shift_righ
 EXPORT Halves __xpuify_wide_ashr(Halves value, u32 distance) { return shift_right(value, distance, i64(value[1]) >> 63); }
 
 static Halves divide(Halves dividend, Halves divisor, bool wants_remainder) {
+  if ((dividend[1] | divisor[1]) == 0) {
+    return Halves{wants_remainder ? dividend[0] % divisor[0] : dividend[0] / divisor[0], 0};
+  }
   u128 digits = whole(dividend), remainder = 0;  // The quotient's digits come in as the dividend's go out.
   for (int step = 0; step < 128; ++step) {
     const bool overflows = __int128(remainder) < 0;
