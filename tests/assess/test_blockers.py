@@ -67,10 +67,10 @@ def test_a_blocker_has_its_chain_version_and_uses(project):
     assert (blocker.version, blocker.uses) == (">=2.5", ("flash_attn.flash_attn_func",))
 
 
-@pytest.mark.parametrize(("name", "handling"), [("flash_attn_func", "run"), ("no_such_kernel", "manual")])
-def test_a_substitute_must_cover_every_name(project, name, handling):
+@pytest.mark.parametrize(("name", "route"), [("flash_attn_func", "substitute"), ("no_such_kernel", "boundary")])
+def test_a_substitute_must_cover_every_name(project, name, route):
     report = assess(project({"train.py": f"from flash_attn import flash_attn_varlen_func, {name}"}))
-    assert {each.handling for each in [*report.blockers, *report.findings]} == {handling}
+    assert {each.route for each in [*report.blockers, *report.findings]} == {route}
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 from packaging.utils import canonicalize_name
 
 from xpuify.catalog.packages import Status, by_distribution, by_import, packages
+from xpuify.catalog.substitutes import substitutes
 from xpuify.catalog.terms import Route
 from xpuify.catalog.triton_kernels import like
 
@@ -15,7 +16,8 @@ def test_every_entry_is_normalised_dated_and_routed():
         assert re.search(r"\b20\d\d-\d\d\b", package.source), name
         assert package.operation and package.advice.endswith("."), name
         if package.status is Status.CUDA_ONLY:
-            assert package.route in (Route.SUBSTITUTE, Route.TRANSLATE, Route.BOUNDARY), name
+            assert package.route != Route.NATIVE, name
+            assert package.route != Route.SUBSTITUTE or name in substitutes(), name
 
 
 def test_no_name_belongs_to_two_packages():

@@ -198,6 +198,26 @@ def test_the_rest_of_the_project_decides_doubtful_rewrites(project, files, chang
     assert [change.path for change in plan(project(files)).changes] == changed
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("from flash_attn import flash_attn_func", "from xpuify.ops.packages.flash_attn import flash_attn_func"),
+        (
+            "import xformers.ops as x\nx.memory_efficient_attention",
+            "import xpuify.ops.packages.xformers.ops as x\nx.memory_efficient_attention",
+        ),
+        ("import apex.amp", "import xpuify.ops.packages.apex.amp; from xpuify.ops.packages import apex"),
+        ("import flash_attn\nflash_attn.no_such_kernel()", "import flash_attn\nflash_attn.no_such_kernel()"),
+    ],
+)
+def test_imports_lead_to_substitutes_only_when_asked(project, before, after):
+    root = project({"a.py": before})
+    assert plan(root).changes == []
+    writing.write(plan(root, substitute=True))
+    assert (root / "a.py").read_text() == after
+    assert plan(root, substitute=True).changes == []
+
+
 def test_an_import_that_another_file_takes_stays(project):
     shared = "import torch\nfrom torch.cuda.amp import autocast\nautocast()\n"
     root = project({"common.py": shared, "train.py": "from common import autocast\n"})

@@ -73,9 +73,9 @@ def _routed(findings: list[Finding], found: list[Blocker]) -> list[Finding]:
     """A package has one route for the whole project, which each of its findings then takes."""
     by_name = {blocker.name: blocker for blocker in found}
     return [
-        replace(each, handling=blocker.handling)
-        if each.rule.name == "cuda-package"
-        and each.handling != Handling.NONE
+        replace(each, handling=blocker.handling, route=blocker.route)
+        if each.rule.name in ("cuda-package", "requirement-cuda-only")
+        and each.handling not in (Handling.NONE, Handling.PORT)
         and (blocker := by_name.get(each.subject))
         else each
         for each in findings

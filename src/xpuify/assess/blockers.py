@@ -9,7 +9,7 @@ from xpuify.assess.graph import Graph
 from xpuify.assess.layout import is_aside
 from xpuify.assess.model import Blocker
 from xpuify.catalog.packages import Package, Status, packages
-from xpuify.catalog.substitutes import covers
+from xpuify.catalog.substitutes import covers, substitutes
 from xpuify.catalog.terms import Area, Handling, Route
 from xpuify.scan.facts import Extension, Guard, Import, Requirement, Use
 from xpuify.scan.findings import Finding, Inventory, Placed
@@ -17,6 +17,7 @@ from xpuify.scan.secrets import masked
 
 OWN_KERNELS = "cuda-extension"
 
+_HANDLING = {Route.SUBSTITUTE: Handling.RUN, Route.TRANSLATE: Handling.BUILD}
 _OPT_IN = re.compile(r"environ|getenv|^[A-Z_]+( ==|$)")
 
 
@@ -60,14 +61,15 @@ def _packages(
         need = _strongest(needs[name]) if needs[name] else _declared_only(package, declared[0])
         names = sorted(use for use in uses[name] if not any(other.startswith(f"{use}.") for other in uses[name]))
         missing = [each for each in names if not covers(name, each)]
+        route = _route(package, is_supplied=name in substitutes() and not missing)
         extra = declared[0].fact.group if declared else ""
         yield Blocker(
             name=name,
             required=need.required,
             reason=need.reason,
             switch="" if need.required else need.switch or (f"Leave out `{extra}`." if extra else ""),
-            route=package.route,
-            handling=_handling(package, names, missing),
+            route=route,
+            handling=_HANDLING.get(route, Handling.MANUAL),
             advice=_advice(package, names, missing),
             version=versions.get(name) or next((each.fact.version for each in declared if each.fact.version), ""),
             path=need.path,
@@ -78,16 +80,17 @@ def _packages(
         )
 
 
-def _handling(package: Package, names: list[str], missing: list[str]) -> Handling:
-    if names and not missing:
-        return Handling.RUN
-    return Handling.BUILD if package.route == Route.TRANSLATE else Handling.MANUAL
+def _route(package: Package, is_supplied: bool) -> Route:
+    """A substitute is a route only if it covers every name that the project uses."""
+    if is_supplied:
+        return Route.SUBSTITUTE
+    return Route.BOUNDARY if package.route == Route.SUBSTITUTE else package.route
 
 
 def _advice(package: Package, names: list[str], missing: list[str]) -> str:
-    if names and not missing:
+    if package.name in substitutes() and not missing:
         return "`xpuify run` supplies each name that the project uses."
-    if len(missing) < len(names):
+    if package.name in substitutes():
         listed = ", ".join(f"`{name}`" for name in missing[:3]) + " and more" * (len(missing) > 3)
         return f"`xpuify run` supplies some of it, but not {listed}. {package.advice}"
     return package.advice

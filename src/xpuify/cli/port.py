@@ -29,12 +29,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default="neutral",
         help="neutral (the default) serves both vendors; xpu serves Intel alone, and edits launch files in place",
     )
+    parser.add_argument("--substitute", action="store_true", help="import flash-attn and the like from xpuify")
     parser.add_argument("--endpoint", metavar="URL", default="", help="the server that replaces NVIDIA's cloud API")
 
 
 def main(options: argparse.Namespace) -> int:
     with closing(ProgressBar(sys.stderr)) as bar:
-        planned = plan(options.path, to=Style(options.to), endpoint=options.endpoint, progress=bar.update)
+        planned = plan(
+            options.path,
+            to=Style(options.to),
+            substitute=options.substitute,
+            endpoint=options.endpoint,
+            progress=bar.update,
+        )
     backup = write(planned) if options.write else None
     if not options.write:
         prefix = git.prefix(planned.root)

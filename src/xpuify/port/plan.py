@@ -38,15 +38,22 @@ class _Refused(Exception):
     """A file's edits cannot be used."""
 
 
-def plan(path: str | Path, *, to: Style = Style.NEUTRAL, endpoint: str = "", progress: Progress | None = None) -> Plan:
+def plan(
+    path: str | Path,
+    *,
+    to: Style = Style.NEUTRAL,
+    substitute: bool = False,
+    endpoint: str = "",
+    progress: Progress | None = None,
+) -> Plan:
     if not Path(path).exists() or (Path(path).is_file() and str(path).lower().endswith(ARCHIVE_SUFFIXES)):
         raise InputError(f"{path} is no folder or source file here. Unpack or clone the project, and name that.")
     if endpoint and not re.fullmatch(r"https?://[\w.:/%~+=\[\]-]+", endpoint):
         raise InputError(f"--endpoint needs a base URL such as http://localhost:8000/v1, not {endpoint!r}")
     with opened(str(Path(path).absolute()), print) as target:
-        inventory = scan(target, Context(style=to, endpoint=endpoint), progress)
+        inventory = scan(target, Context(style=to, substitute=substitute, endpoint=endpoint), progress)
 
-    findings = _keep_shared_imports(inventory)
+    findings = _with_substitutes_in_place(_keep_shared_imports(inventory))
     edits: defaultdict[str, list[Edit]] = defaultdict(list)
     for finding in findings:
         edits[finding.path] += finding.edits
@@ -101,6 +108,17 @@ def _with_siblings(root: Path, changes: list[Change]) -> tuple[list[Change], lis
             text = siblings.referring_to_siblings(change.path, as_utf8(change.after), launch)
             moved.append(Change(siblings.name_for(change.path), None, saved_like(change.after, text), change.mode))
     return moved, existing
+
+
+def _with_substitutes_in_place(findings: list[Finding]) -> list[Finding]:
+    """Once an import leads to the substitute, so does each use of what it binds."""
+    ported = {(each.path, each.subject) for each in findings if each.rule.name == "cuda-package" and each.edits}
+    return [
+        replace(each, handling=Handling.NONE)
+        if (each.path, each.subject) in ported and "import" not in each.snippet.split()
+        else each
+        for each in findings
+    ]
 
 
 def _keep_shared_imports(inventory: Inventory) -> list[Finding]:

@@ -27,9 +27,14 @@ def withdraw_guesses(findings: list[Finding], inventory: Inventory) -> Iterator[
         imported[each.path].update(each.fact.names)
     flags = _flags_of_cuda_imports(findings, inventory)
     shared = _lines_with_shared_devices(findings, inventory)
+    uncovered = {
+        each.subject for each in findings if each.rule.name == "cuda-package" and each.handling == Handling.MANUAL
+    }
     for finding in findings:
         doubt = ""
-        if finding.edits and (finding.path, finding.line) in shared:
+        if finding.edits and finding.rule.name == "cuda-package" and finding.subject in uncovered:
+            doubt = "The project also uses names of this package that its substitute lacks."
+        elif finding.edits and (finding.path, finding.line) in shared:
             doubt = "This device may reach CTranslate2 or XGBoost, which do not take `xpu`."
         elif finding.rule.name == "device-availability" and finding.edits and finding.snippet.split()[0] in flags:
             doubt = "Another file imports a CUDA-only package when this flag is set."

@@ -33,6 +33,7 @@ class Context:
     extensions: frozenset[str] = frozenset()  # The CUDA modules that its setup scripts declare.
     wrappers: frozenset[str] = frozenset()  # Its functions and classes that call CUDA kernels.
     has_kernels: bool = False
+    substitute: bool = False  # Whether imports of CUDA-only packages are pointed at xpuify's substitutes.
     endpoint: str = ""  # The base URL that replaces NVIDIA's cloud API; without one, it is not rewritten.
 
 

@@ -7,14 +7,14 @@ from dataclasses import replace
 from functools import lru_cache
 
 from xpuify.catalog.packages import Package, Status, by_import
-from xpuify.catalog.substitutes import covers
+from xpuify.catalog.substitutes import covers, substitutes
 from xpuify.catalog.terms import Area, Handling, Risk, Route
 from xpuify.scan import providers
-from xpuify.scan.facts import Fact, Hit, Import, Use
+from xpuify.scan.facts import Edit, Fact, Hit, Import, Use
 from xpuify.scan.python.imports import Binding
 from xpuify.scan.python.rules import torch_rule
-from xpuify.scan.python.site import Site, on_name
-from xpuify.scan.python.syntax import literal
+from xpuify.scan.python.site import Site, inserting, on_name, replacing
+from xpuify.scan.python.syntax import field, literal
 from xpuify.scan.source import Context
 
 CUDA_PACKAGE = torch_rule(
@@ -65,6 +65,7 @@ COMPILED = torch_rule(
     example="import selective_sum_cuda\n",
 )
 
+_SUBSTITUTES = "xpuify.ops.packages"
 _ENGINE_INTERNALS = re.compile(
     r"sglang\.srt\.|vllm\.(_|model_executor|attention|v1|worker|executor|core|distributed|platforms|compilation)"
 )
@@ -123,9 +124,28 @@ def check_import(site: Site, binding: Binding) -> Iterator[Fact]:
         last = binding.module.rpartition(".")[2]
         yield _compiled(site.at(site.node, binding.imported if not last or last in context.stems else binding.module))
     elif package := package_of(binding.imported, context):
-        yield from _by_status(site, package)
+        edits = _to_substitute(binding, package) if context.substitute else ()
+        for fact in _by_status(site, package):
+            if edits and isinstance(fact, Hit) and fact.handling == Handling.RUN:
+                fact = replace(fact, handling=Handling.PORT, edits=edits)
+            yield fact
     elif client := providers.in_import(binding.imported, start, end):
         yield client
+
+
+def _to_substitute(binding: Binding, package: Package) -> tuple[Edit, ...]:
+    substitute, statement = substitutes().get(package.name), binding.statement
+    if substitute is None or binding.module not in substitute.modules:
+        return ()
+    if binding.member:
+        return (inserting(field(statement, "module_name").start_byte, f"{_SUBSTITUTES}."),)
+    if len(statement.children_by_field_name("name")) > 1:
+        return ()
+    if binding.target == binding.module:
+        return (replacing(statement, f"import {_SUBSTITUTES}.{binding.module} as {binding.local}"),)
+    return (
+        replacing(statement, f"import {_SUBSTITUTES}.{binding.module}; from {_SUBSTITUTES} import {binding.local}"),
+    )
 
 
 def check_use(site: Site, binding: Binding) -> Iterator[Fact]:
