@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from xpuify.assess.blockers import OWN_KERNELS
+from xpuify.assess.kernels import OWN_KERNELS
 from xpuify.assess.model import Blocker, Provider, Step
 from xpuify.catalog.terms import Area, Handling
 from xpuify.scan.findings import Finding
