@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 
 class Call(NamedTuple):
-    """One finished call. Under `torch.compile` it is reported once, while tracing, and holds no tensors."""
+    """One finished call. Under `torch.compile` it is reported only while tracing, and holds no tensors."""
 
     operation: str
     implementation: str

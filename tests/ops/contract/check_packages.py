@@ -361,13 +361,13 @@ def test_everything_compiles_into_one_graph(draw, close, device):
 
     leaves, cu = (draw(2, 64, 6).requires_grad_(), draw(64, 4).requires_grad_()), integers([0, 4, 12], device)
     results, choices = [], []
-    for function in (model, torch.compile(model, fullgraph=True)):
+    for function in (model, torch.compile(model, fullgraph=True, dynamic=True)):
         calls = []
         stop = listen(calls.append)
         loss = function(*leaves, cu)
         stop()
         results.append((loss, *torch.autograd.grad(loss, leaves)))
         choices.append([call.implementation for call in calls])
-    assert choices[0] == choices[1]
+    assert choices[0] == choices[1][: len(choices[0])]  # The compiler may trace more than once.
     for compiled, eager in zip(*results, strict=True):
         close(compiled, eager, dtype=torch.bfloat16)

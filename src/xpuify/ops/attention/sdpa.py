@@ -1,5 +1,6 @@
 """Attention by torch's own fused kernels, wherever they keep the contract and torch would really choose one."""
 
+import operator
 from typing import Any
 
 import torch
@@ -38,7 +39,7 @@ def accepts(a: Attention) -> bool:
     if torch.compiler.is_compiling():
         learning = torch.is_grad_enabled() and any(t.requires_grad for t in a[:3])
         plain = a.bias is None and not a.dropout and a.q.shape[3] == a.v.shape[3]
-        shape = int(a.q.shape[3]), bool(queries == keys), bool(_limits_right(a)), bool(a.q.shape[2] > a.k.shape[2])
+        shape = operator.index(a.q.shape[3]), _decide(queries == keys), _limits_right(a), _grouped(a)
         return plain and _fused_for_a_sample(a.q.device, a.q.dtype, learning, *shape)
     return _fused(a) if a.bias is not None else _remembered_fused(a)
 
@@ -50,17 +51,26 @@ def run(a: Attention) -> Outputs:
     return (scaled_dot_product_attention(*tensors, **options).transpose(1, 2).contiguous(),)
 
 
+def _decide(condition: bool) -> bool:
+    """A branch makes the compiler settle a condition on symbolic sizes, which `bool` does not."""
+    return True if condition else False  # noqa: SIM210
+
+
 def _limits_right(a: Attention) -> bool:
-    return 0 <= a.right < (a.k if a.top_left else a.q).shape[1] - 1
+    return _decide(0 <= a.right < (a.k if a.top_left else a.q).shape[1] - 1)
+
+
+def _grouped(a: Attention) -> bool:
+    return _decide(a.q.shape[2] != a.k.shape[2])
 
 
 def _call(a: Attention) -> tuple[tuple[Tensor, Tensor, Tensor], dict[str, Any]]:
     options = {
         "attn_mask": a.bias,
         "dropout_p": a.dropout,
-        "is_causal": bool(_limits_right(a)),
+        "is_causal": _limits_right(a),
         "scale": a.scale,
-        "enable_gqa": bool(a.q.shape[2] != a.k.shape[2]),
+        "enable_gqa": _grouped(a),
     }
     return (a.q.transpose(1, 2), a.k.transpose(1, 2), a.v.transpose(1, 2)), options
 
