@@ -32,7 +32,7 @@ KERNEL fused(float* p) { p[0] = p[1] * p[2] + p[3]; p[4] = __fadd_rn(__fmul_rn(p
 KERNEL divided(float* p) { p[0] /= p[1]; }
 KERNEL roughly_divided(float* p) { p[0] = __fdividef(p[0], p[1]); }
 KERNEL doubled(double* p) { *p += *p; }
-KERNEL printing(float* p) { printf("%d", int(*p)); }
+KERNEL printing(float* p) { printf("%f %g", *p, 0.5); }
 KERNEL indirect(float** rows) { rows[T][0] = 1; }
 KERNEL either(float* p) { __shared__ float s[8]; s[T] = 0; atomicAdd(T & 1 ? p : s + *(int*)p, 1.f); p[1] = s[1]; }
 KERNEL polling(volatile int* flag) { while (!*flag) {} }

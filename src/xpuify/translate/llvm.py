@@ -1,7 +1,10 @@
 """The steps that LLVM itself does, through llvmlite."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import llvmlite.binding as binding
@@ -36,8 +39,20 @@ def run(modules: Sequence[Module], keep: str, passes: Sequence[str], optimise: b
     manager = builder.getModulePassManager() if optimise else binding.create_new_module_pass_manager()
     for name in passes:
         getattr(manager, f"add_{name}_pass")()
-    manager.run(module, builder)
+    with _quiet():
+        manager.run(module, builder)
     return Module(str(module))
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """LLVM warns of each `#pragma unroll` that it could not follow, and would do so on the running program's stderr."""
+    with Path(os.devnull).open("wb") as nowhere, os.fdopen(os.dup(2)) as stderr:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(stderr.fileno(), 2)
 
 
 def _linked(modules: Sequence[Module | str]) -> Any:

@@ -21,7 +21,11 @@ def home() -> Path:
     """A folder with bin/nvcc, include and lib64."""
     flags = runtime.link_flags()
     headers = sorted(str(each) for folder in (toolchain.cccl_headers(), toolchain.INCLUDE) for each in folder.iterdir())
-    return cache.entry("toolkit", cache.key(sys.executable, *flags, *headers), lambda new: _lay_out(new, headers))
+    return cache.entry(
+        "toolkit",
+        cache.key(Path(__file__).read_bytes(), sys.executable, *flags, *headers),
+        lambda new: _lay_out(new, headers),
+    )
 
 
 def answer(options: Options) -> bool:
@@ -45,9 +49,13 @@ def _lay_out(folder: Path, headers: list[str]) -> None:
     (folder / "bin/nvcc").chmod(0o755)
     for name, header in {Path(each).name: each for each in headers}.items():
         (folder / "include" / name).symlink_to(header)
-    # Each library is a linker script that names the runtime, which finds SYCL by itself.
-    for name in ("libcudart.so", "libcudart_static.a", "libcuda.so"):
-        (folder / "lib64" / name).write_text(f'INPUT("{runtime.library()}")\n')
+    # Build systems link with their own flags, so the library's name is its whole path, and it finds SYCL by itself.
+    archive, *flags = runtime.link_flags()
+    name = f"-soname={folder.with_suffix('')}/lib64/libcudart.so"  # The cache has yet to drop the folder's suffix.
+    whole = ["-Wl,--whole-archive", archive, "-Wl,--no-whole-archive", *flags, "-Xlinker", name]
+    subprocess.run([toolchain.host_compiler(), "-shared", *whole, "-o", folder / "lib64/libcudart.so"], check=True)
+    for name in ("libcudart_static.a", "libcuda.so"):
+        (folder / "lib64" / name).symlink_to("libcudart.so")
     subprocess.run(["ar", "rc", folder / "lib64/libcudadevrt.a"], check=True)
 
 

@@ -28,6 +28,9 @@ def _vectors(builder: Builder, it: Instruction) -> Value | None:
 
 
 def _spellings(builder: Builder, it: Instruction) -> Value | None:
+    # A number that cannot be negative is treated as signed, as it was in the source, and as compilers know best.
+    if "nneg" in it.flags and (it.op == "uitofp" or it.type.bits == 64):
+        return builder.add("sext" if it.op == "zext" else "sitofp", it.type, *it.operands)
     if it.op == "or" and "disjoint" in it.flags and it.type.scalar != BOOL:  # As a sum, it is seen to be an offset.
         return builder.add("add", it.type, *it.operands, flags=["nsw", "nuw"])
     return primitives.opencl(builder, "fmod", *it.operands) if it.op == "frem" else None

@@ -33,7 +33,7 @@ OPCODES = _numbered(
         194: "ShiftRightLogical ShiftRightArithmetic ShiftLeftLogical BitwiseOr BitwiseXor BitwiseAnd",
         224: "ControlBarrier MemoryBarrier",
         227: "AtomicLoad AtomicStore AtomicExchange AtomicCompareExchange",
-        234: "AtomicIAdd AtomicISub AtomicSMin AtomicUMin AtomicSMax AtomicUMax AtomicAnd AtomicOr AtomicXor",
+        232: "AtomicIIncrement AtomicIDecrement AtomicIAdd AtomicISub AtomicSMin AtomicUMin AtomicSMax AtomicUMax AtomicAnd AtomicOr AtomicXor",
         245: "Phi LoopMerge SelectionMerge Label Branch BranchConditional",
         253: "Return ReturnValue Unreachable",
         339: "GroupNonUniformBallot",

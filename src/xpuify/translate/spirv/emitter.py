@@ -115,7 +115,9 @@ class Emitter(Assembler):
         if it.op == "atomicrmw" or "atomic" in it.flags:
             op = operations.opcode(it)
             operands[1:1] = self.atomic_context(address, it.accessed)
-            if op == "AtomicFAddEXT":
+            if op == "AtomicIAdd" and isinstance(step := it.operands[1], Constant) and step.value == 1:
+                op, operands = "AtomicIIncrement", operands[:-1]  # A GPU sends it with no data.
+            elif op == "AtomicFAddEXT":
                 self.extensions.add("SPV_EXT_shader_atomic_float_add")
                 wide = it.type.bits == 64
                 self.capabilities.add(Capability.ATOMIC_FLOAT64_ADD if wide else Capability.ATOMIC_FLOAT32_ADD)
