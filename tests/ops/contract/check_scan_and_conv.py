@@ -49,6 +49,11 @@ def test_scan_cut_into_segments(conforms, draw, device, monkeypatch):
     conforms(SELECTIVE_SCAN, "triton", arguments, SCAN_INPUTS)
 
 
+def test_scan_too_large_for_its_scratch_goes_by_halves(conforms, draw, monkeypatch):
+    monkeypatch.setattr("xpuify.ops.kernels.scan.SCRATCH_BYTES", 1)
+    conforms(SELECTIVE_SCAN, "triton", make_scan(draw, batch=3, time=4), SCAN_INPUTS)
+
+
 @pytest.mark.parametrize("implementation", ["chunked", "triton"])
 @pytest.mark.parametrize("shift", [-14, 30])
 def test_scan_keeps_its_digits_at_extreme_step_sizes(conforms, draw, implementation, shift):

@@ -12,6 +12,9 @@ from xpuify.ops.kernels.launching import ceil_div, dense, launch, power_of_two, 
 from xpuify.ops.selective_scan import Scan, allocate
 
 
+SCRATCH_BYTES = 2 << 30  # Well under the 4 GB that Arc A-series allows one allocation.
+
+
 class _Plan(NamedTuple):
     programs: int
     inputs: tuple[Any, ...]  # What every kernel takes after the series and maps, ending in the summaries.
@@ -60,6 +63,8 @@ def backward(scan: Scan, _: Sequence[Tensor], gradient: Tensor, wanted: Collecti
     channels, segmented = len(scan.A), inputs[-1] is not None
     floats: dict[str, Any] = {"dtype": torch.float32, "device": device}
     tile_count = ceil_div(time, constants["STEPS"])
+    if batch > 1 and 4 * batch * tile_count * channels * states > SCRATCH_BYTES:
+        return _backward_by_halves(scan, gradient, wanted)
     checkpoints = torch.empty((batch, tile_count, channels, states), **floats)
     scratch = checkpoints, torch.empty((batch, tile_count, channels), **floats) if segmented else None
     series, maps = _views(scan.u, scan.delta, gradient, scan.z), _views(scan.B, scan.C)
@@ -79,3 +84,14 @@ def backward(scan: Scan, _: Sequence[Tensor], gradient: Tensor, wanted: Collecti
         zip(Scan._fields, (du, ddelta, dA.view(-1, states), dB, dC, dD, dz, dbias), strict=False)
     )
     return {name: gradients[name].to(getattr(scan, name).dtype) for name in wanted}
+
+
+def _backward_by_halves(scan: Scan, gradient: Tensor, wanted: Collection[str]) -> dict[str, Tensor]:
+    batched = {name: value for name, value in scan._asdict().items() if isinstance(value, Tensor) and value.dim() > 2}
+    gradients = {name: torch.zeros_like(getattr(scan, name)) for name in wanted}
+    middle = len(gradient) // 2
+    for rows in (slice(middle), slice(middle, None)):
+        half: dict[str, Any] = {name: tensor[rows] for name, tensor in batched.items()}
+        for name, part in backward(scan._replace(**half), (), gradient[rows], wanted).items():
+            gradients[name][rows if name in batched else slice(None)] += part
+    return gradients
