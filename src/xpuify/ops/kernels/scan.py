@@ -11,7 +11,6 @@ from xpuify.ops.kernels.device import scan as kernels
 from xpuify.ops.kernels.launching import ceil_div, dense, launch, power_of_two, processors, view
 from xpuify.ops.selective_scan import Scan, allocate
 
-
 SCRATCH_BYTES = 2 << 30  # Well under the 4 GB that Arc A-series allows one allocation.
 
 
