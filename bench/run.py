@@ -48,7 +48,11 @@ def loop():
         source, ours, by_hand = LOOP.format(device=expression), {}, {}
         exec(redirected(source.encode(), "loop.py"), ours)
         exec(source.replace("cuda", "xpu"), by_hand)
-        ratios = [seconds(ours["loop"], name) / seconds(by_hand["loop"], name and "xpu") for _ in range(2000)]
+        pair = (ours["loop"], name), (by_hand["loop"], name and "xpu")
+        ratios = []
+        for _ in range(200):
+            first, second, third, fourth = (seconds(*each) for each in (*pair, *reversed(pair)))
+            ratios.append((first + fourth) / (second + third))
         print(f"tiny operations with {title}: {statistics.median(ratios):.3f}x the port by hand (target 1.02x)")
 
 
@@ -67,7 +71,7 @@ def start():
             plain = [sys.executable, script]
             ours = [sys.executable, "-m", "xpuify", "run", "--quiet", "--device", "rehearsal", script]
             process_seconds(ours)
-            ratios = [process_seconds(ours) / process_seconds(plain) for _ in range(7)]
+            ratios = [process_seconds(ours) / process_seconds(plain) for _ in range(5)]
         print(f"warm start with {title}: {statistics.median(ratios):.2f}x plain python (target 1.15x)")
 
 

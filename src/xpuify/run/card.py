@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from xpuify.catalog.gpus import gpus
 from xpuify.errors import XpuifyError
@@ -97,9 +98,7 @@ def _hear_fallbacks() -> None:
 
     def keeping_ours_first(changed: Callable[[], None]) -> Callable[[], None]:
         def reorder() -> None:
-            filters: Any = vars(warnings).get(
-                "_get_filters", lambda: warnings.filters
-            )()  # By context, from Python 3.14.
+            filters: Any = vars(warnings).get("_get_filters", lambda: warnings.filters)()  # Python 3.14's way.
             filters[:] = [ours, *(each for each in filters if each is not ours)]
             changed()
 

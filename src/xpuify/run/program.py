@@ -21,7 +21,7 @@ def boot() -> None:
         return
     settings = Settings.inherited()
     if settings.redirect and (arguments := _through_runner(sys.orig_argv, sys.argv)):
-        os.execv(sys.executable, arguments)
+        os.execv(sys.executable, [sys.executable, *arguments[1:]])
     try:
         process.join(settings)
     except XpuifyError as error:

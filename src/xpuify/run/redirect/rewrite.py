@@ -15,7 +15,7 @@ from xpuify.run.ledger.journal import Entry
 from xpuify.run.redirect import cuda_names, device_names, places, ptx
 from xpuify.run.redirect.syntax import STAND_IN, File
 from xpuify.scan import python
-from xpuify.scan.facts import Hit
+from xpuify.scan.facts import Edit, Hit
 from xpuify.scan.source import Context, Source, Style, Unreadable
 
 # A compiled module that imports at all was built by `xpuify build`, so its guards may open.
@@ -58,9 +58,7 @@ def _rewritten(source: Source) -> Rewritten:
     own_is_cuda = re.search(rb"def is_cuda\b|\bis_cuda *(:.*)?=[^=]", source.text)
     ported = [hit for hit in hits if _is_edit_wanted(hit) and not (own_is_cuda and hit.rule.name == "is-cuda")]
     edits = [edit for hit in ported for edit in hit.edits]
-    text = applied(source.text, edits).decode()
-
-    tree = _parsed(text, path)
+    tree = _parsed(applied(source.text, edits).decode(), path)
     places.restore(tree, source, edits)
     file = File(tree, kept=[places.position(source, hit.end) for hit in kept])
     cuda_names.redirect(file)
@@ -68,7 +66,7 @@ def _rewritten(source: Source) -> Rewritten:
     if file.needs_stand_in:
         _import_stand_in(tree)
 
-    edited, assembly = ptx.portable(text.replace("__xpuify_torch__", "torch").replace(".cuda()", ".to('xpu')"))
+    edited, assembly = ptx.portable(_scriptable(source, hits, edits))
     changes = [(hit.rule.name, hit.subject, source.line_at(hit.start)) for hit in ported]
     changes += [*file.redirected, *(("triton-nvidia-only", "inline PTX", line) for line, done in assembly if done)]
     notes = [
@@ -80,6 +78,13 @@ def _rewritten(source: Source) -> Rewritten:
     return Rewritten(
         ast.fix_missing_locations(tree) if is_changed else None, "" if edited.encode() == source.text else edited, notes
     )
+
+
+def _scriptable(source: Source, hits: list[Hit], edits: list[Edit]) -> str:
+    """The edited text, with `.cuda()` in a form that TorchScript has for XPU."""
+    moves = (hit for hit in hits if hit.rule.name == "cuda-method" and source.text.startswith(b"cuda()", hit.start))
+    edits = [*edits, *(Edit(hit.start, hit.start + len("cuda()"), 'to("xpu")') for hit in moves)]
+    return applied(source.text, edits).decode().replace("__xpuify_torch__", "torch")
 
 
 def _notes(hits: list[Hit], source: Source) -> Iterator[Entry]:
