@@ -55,6 +55,15 @@ def test_from_a_cuda_only_script_to_a_report_and_a_reproducer(xpuify, tmp_path, 
     assert (alone.returncode, alone.stdout[:45]) == (1, "output output: differs from the reference by "), alone.stderr
 
 
+def test_a_secret_among_the_arguments_is_not_stored(xpuify, tmp_path, one_thread, capsys):
+    (tmp_path / "train.py").write_text("import torch\nresult = torch.ones(2)\n")
+    command = ["record", "-o", tmp_path / "ref", "--device", "cpu", tmp_path / "train.py", "--api-key", "swordfish"]
+    assert xpuify("verify", *command, env=one_thread).returncode == 0
+    assert not any(b"swordfish" in file.read_bytes() for file in (tmp_path / "ref").iterdir())
+    assert main(["verify", "check", str(tmp_path / "ref")]) == 2
+    assert "looked like a secret" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

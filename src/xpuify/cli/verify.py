@@ -17,6 +17,7 @@ from pathlib import Path
 from xpuify.errors import InputError
 from xpuify.scan.git import revision
 from xpuify.verify import checking, recorder, recording
+from xpuify.verify.job import Device
 from xpuify.verify.programs import Script
 from xpuify.verify.trace import Kind
 
@@ -87,17 +88,17 @@ def _check(options: argparse.Namespace, command: list[str]) -> int:
     path, arguments = (Path(command[0]), command[1:]) if command else _as_recorded(reference, options.recording)
     settings = run.Settings(device=options.device).checked()
     preflight.check(settings)
-    device = "rehearsal" if settings.rehearses else "xpu"
+    device: Device = "rehearsal" if settings.rehearses else "xpu"
     folder = options.output or Path(f"{os.path.normpath(options.recording.absolute())}-report")
 
     with ExitStack() as stack:
-        script, native = (
-            each and stack.enter_context(Script(each, arguments, device, redirect=not options.no_redirect))
-            for each in (path, options.native)
-        )
+        redirect = not options.no_redirect
+        script = stack.enter_context(Script(path, arguments, device, redirect=redirect))
+        native = options.native and stack.enter_context(Script(options.native, arguments, device, redirect=redirect))
         if any(kind is Kind.STEP for kind, _ in reference.trace.counts):
             script.preload.append("torch._dynamo")  # Optimizers import it, which takes seconds in each run.
         reproduce_in = report.prepare(folder)
+        print(f"xpuify: running {path} on {device}, several times", file=sys.stderr)
         outcome = checking.check(reference, script, ignore=options.ignore, reproduce_in=reproduce_in, native=native)
     outcome.script, outcome.revision = path.name, revision(path.resolve())
     report.write(outcome, folder)

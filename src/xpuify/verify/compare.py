@@ -1,6 +1,7 @@
 """Comparing a port's trace with the reference's, in the reference's order, so that the first fault comes first."""
 
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -30,6 +31,7 @@ class _Comparer:
         self.reference, self.port, self.ignore = reference, port, ignore
         self.expected, self.found = reference.by_key(), port.by_key()
         self.probes = [(probe, probe.by_key()) for probe in probes]
+        self.target = port.environment.get("device")
         self.comparison = Comparison()
         self.spreads: defaultdict[tuple[Kind, str, str], float] = defaultdict(float)  # Error only accumulates.
         ties = {key: turn for probe in probes for key, turn in probe.ties.items()}
@@ -113,7 +115,9 @@ class _Comparer:
             if key in self.expected and not self._is_early(event):
                 last = key
             elif key.kind in (Kind.INPUT, Kind.LOSS, Kind.STEP, Kind.SETTING) and not self._is_left_aside(event):
-                if (event.optional and key.kind is Kind.SETTING) or self._is_count_unsettled(counted_as(key)):
+                if (event.optional and key.kind is Kind.SETTING) or self._is_count_unsettled(
+                    counted_as(key), event.turn
+                ):
                     continue
                 message = f"{occasion(event)} is extra: the reference makes no such call here"
                 extras[last].append(Divergence("extra", key.name, event.site, message, key))
@@ -125,10 +129,10 @@ class _Comparer:
         is_in_step = entry in self.expected and self.expected[entry].turn == event.turn
         return is_in_step and event.turn < self.expected[event.key].turn and not self._is_unsettled(event.key)
 
-    def _is_count_unsettled(self, counted: tuple[Kind, str]) -> bool:
+    def _is_count_unsettled(self, counted: tuple[Kind, str], turn: float = sys.maxsize) -> bool:
         whole = (probe for probe, _ in self.probes if not probe.is_partial)
         is_unsettled = any(probe.counts.get(counted) != self.port.counts.get(counted) for probe in whole)
-        is_unsettled |= self.parting < math.inf
+        is_unsettled |= turn >= self.parting
         self.comparison.excused += [counted[1]] * is_unsettled
         return is_unsettled
 
@@ -220,7 +224,7 @@ class _Comparer:
         overflowed &= key.kind is not Kind.INPUT or expected.has_nan()  # A mask holds infinities by design.
         if expected.dtype != found.dtype:
             yield fault("dtype", f"is {found.dtype}, and {expected.dtype} in the reference")
-        elif key.kind is Kind.OUTPUT and found.device == "cpu" != expected.device:
+        elif key.kind is Kind.OUTPUT and found.device == "cpu" not in (expected.device, self.target):
             yield fault("device", f"is on the CPU, and on {expected.device} in the reference")
         elif is_result and found.has_nan():
             both = ", as in the reference, so nothing can be shown" if expected.has_nan() else ""
@@ -251,7 +255,7 @@ class _Comparer:
             if (other := events.get(key)) and label in other.tensors:
                 self.spreads[history] = max(self.spreads[history], distance(found, other.tensors[label], least_size))
         moved = 1.0
-        if len(first := self.first_weights.get((key.name, label), ())) > 1:
+        if len(first := self.first_weights.get((key.name, label), [])) > 1:
             moved = distance(first[0], first[1]) + distance(first[0], expected)
         inherited = self.input_errors.get(key._replace(kind=Kind.INPUT), 0.0) if key.kind is Kind.OUTPUT else 0.0
         # The reference's precision decides: a port cannot earn a wider tolerance by computing more coarsely.

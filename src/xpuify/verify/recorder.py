@@ -1,6 +1,7 @@
 """Making a recording of a script or a function."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def record_script(path: Path, arguments: Sequence[str], device: Device, folder: 
     with Script(path, arguments, device) as script:
         script.shows_output = True
         trace = script.run(_job(budget_mib))
-        if device == "cpu" and (trace.crash or trace.asked_for_a_gpu or not _has_results(trace)):
+        if device == "cpu" and _needs_a_gpu(trace):
             # Only the redirect can run such a script here. The rehearsal device computes with the CPU's kernels.
             script.device = "rehearsal"
             trace = script.run(_job(budget_mib))
@@ -43,6 +44,14 @@ def _job(budget_mib: float) -> Job:
     if not 0.01 <= budget_mib <= LARGEST_BUDGET_MIB:
         raise InputError(f"the budget must be from 0.01 to {LARGEST_BUDGET_MIB} MiB, not {budget_mib:g}")
     return Job(budget_bytes=int(budget_mib * 2**20))
+
+
+def _needs_a_gpu(trace: Trace) -> bool:
+    if trace.crash:
+        return bool(
+            re.search(r"(?i)cuda|\bxpu\b|gpu|nvidia|triton|SystemExit|ImportError|ModuleNotFound", trace.traceback)
+        )
+    return trace.asked_for_a_gpu or not _has_results(trace)
 
 
 def _has_results(trace: Trace) -> bool:

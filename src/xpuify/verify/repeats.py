@@ -1,12 +1,14 @@
 """Comparing two runs of the same port. Atomic sums may differ in their last bits; a race differs by far more."""
 
+import math
 from dataclasses import dataclass, field
 
 from xpuify.verify import tolerance
 from xpuify.verify.divergence import Divergence, culprit, percent, subject
 from xpuify.verify.trace import Kind, Trace
 
-_WELL_CONDITIONED = (Kind.INPUT, Kind.OUTPUT, Kind.INPUT_GRADIENT, Kind.OUTPUT_GRADIENT)
+_FORWARD = (Kind.INPUT, Kind.OUTPUT)
+_BACKWARD = (Kind.INPUT_GRADIENT, Kind.OUTPUT_GRADIENT)  # Not a weight's gradient, which may be nothing but rounding.
 
 
 @dataclass
@@ -34,11 +36,12 @@ def compare_runs(one: Trace, other: Trace) -> Repeat:
             repeat.compared += 1
             if error == 0:
                 continue
-            is_sudden = error > max(floor, tolerance.JUMP * repeat.largest) and (
-                error < float("inf") or not repeat.differing
-            )
-            if is_sudden and key.kind in _WELL_CONDITIONED and not repeat.fault:
-                amount = f" by {percent(error)}" if error < float("inf") else ""
+            if repeat.differing:  # From here on, a gradient at a kink or a choice at a tie may honestly jump.
+                is_sudden = key.kind in _FORWARD and max(floor, tolerance.JUMP * repeat.largest) < error < math.inf
+            else:
+                is_sudden = key.kind in _FORWARD + _BACKWARD and error > floor
+            if is_sudden and not repeat.fault:
+                amount = f" by {percent(error)}" if error < math.inf else ""
                 message = (
                     f"{subject(event, label)} differs{amount} between two runs of the port: look for a race, "
                     "uninitialised memory or a source of random numbers that was not seeded"

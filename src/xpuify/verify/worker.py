@@ -7,6 +7,7 @@ import importlib
 import os
 import pickle
 import runpy
+import signal
 import sys
 import warnings
 from collections import Counter
@@ -15,12 +16,13 @@ from functools import partial
 from pathlib import Path
 
 from xpuify.errors import XpuifyError
-from xpuify.verify.job import Device, Job, device_type
+from xpuify.verify.job import Body, Device, Job, device_type
 from xpuify.verify.trace import Notice
 
 
 def serve(requests: int, replies: int, preload: list[str]) -> Path | None:
     """Returns in a child with its job, so that the child ends as any Python program does."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # The command that started it answers an interrupt.
     for module in preload:
         importlib.import_module(module)
     with os.fdopen(requests) as incoming, os.fdopen(replies, "w", buffering=1) as outgoing:
@@ -61,8 +63,8 @@ def _adaptations(device: Device, root: Path) -> Counter[Notice]:
     from xpuify.run import ledger
     from xpuify.verify.capture.sites import short_name
 
-    own = ("substitute", "unfused", "device", "torch", "stream-order")  # These are heard as they happen.
-    own += ("cpu-fallback", "quadratic-attention", "compile-backend") if device == "rehearsal" else ()
+    own = ["substitute", "unfused", "device", "torch", "stream-order"]  # These are heard as they happen.
+    own += ["cpu-fallback", "quadratic-attention", "compile-backend"] if device == "rehearsal" else []
     for entry, count in ledger.entries().items():
         if entry.kind not in own:
             site = f"{short_name(entry.file, root)}:{entry.line}" if entry.file else ""
@@ -85,7 +87,7 @@ def carry_out(request: Path) -> None:
 
     from xpuify.verify.capture.execute import execute
 
-    body = partial(_run_script, script, arguments, device)
+    body: Body = partial(_run_script, script, arguments, device)
     if job.replay:
         from xpuify.verify.capture.isolation import replayed
 
@@ -93,7 +95,7 @@ def carry_out(request: Path) -> None:
     root, owner = Path(script).resolve().parent, os.getpid()
     trace = execute(body, job, device, root)
     if os.getpid() == owner:  # The script may have forked.
-        trace.notices += _adaptations(device, root)
+        trace.notices.update(_adaptations(device, root))
         request.with_suffix(".result").write_bytes(pickle.dumps(trace))
 
 

@@ -129,7 +129,8 @@ class Saved:
 
         is_call = isinstance(self._value, Call)
         self.operation = self._value.operation.target if is_call else self._value[0].step
-        self.args, self.kwargs = self._value[1:] if is_call else ((), {})
+        self.args: tuple[Any, ...] = self._value.args if is_call else ()
+        self.kwargs: dict[str, Any] = self._value.kwargs if is_call else {}
 
     @contextmanager
     def conditions(self) -> Iterator[None]:

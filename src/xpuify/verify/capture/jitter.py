@@ -27,7 +27,7 @@ class Jitter:
             return type(value)(self.applied(item, precision, known) for item in value)
         if not isinstance(value, Tensor) or not self.can_move(value) or any(value is each for each in known):
             return value
-        moved = value + self.noise(value, precision)
+        moved: Any = value + self.noise(value, precision)
         if moved.requires_grad:
             moved.register_hook(lambda grad: grad if grad is None else grad + self.noise(grad, precision))
         return moved

@@ -188,11 +188,11 @@ def _bring_to_host(summaries: list[Summary]) -> None:
     for summary in summaries:
         if isinstance(numbers := summary.numbers, Tensor):
             groups.setdefault((numbers.device, numbers.dtype), {})[id(numbers)] = numbers
-    arrays = {}
+    arrays: dict[int, Any] = {}
     for group in groups.values():
         joined, start = torch.cat(list(group.values())).cpu().numpy(), 0
-        for identity, numbers in group.items():
-            arrays[identity] = joined[start : start + len(numbers)]
-            start += len(numbers)
+        for identity, tensor in group.items():
+            arrays[identity] = joined[start : start + len(tensor)]
+            start += len(tensor)
     for summary in summaries:
         summary.numbers = arrays.get(id(summary.numbers), summary.numbers)

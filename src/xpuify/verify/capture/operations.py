@@ -1,5 +1,6 @@
 """Watching one call of a module or a function: its inputs, its outputs, and later the gradients of both."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -112,7 +113,8 @@ def _autocast_precision(device_type: str) -> str:
 def _keep_inputs(observer: Observer, call: Call, event: Event, frame: Frame, inputs: Labelled) -> None:
     observer.witness(event.key, call)
     given = [*((f"input[{index}]", value) for index, value in enumerate(call.args)), *call.kwargs.items()]
-    event.arguments = {name: value for name, value in given if type(value) in (bool, int, float)}  # Never text.
+    numbers = {name: value for name, value in given if type(value) in (bool, int, float)}  # Text may be secret.
+    event.arguments = {name: value for name, value in numbers.items() if abs(value) < math.inf}
     if call.operation.is_module:
         event.arguments["training"] = bool(call.operation.target.training)
     elif call.operation.opaque and event.key.call == 0:
@@ -154,7 +156,7 @@ def _on_gradient(observer: Observer, event: Event, frame: Frame, label: str, ten
             observer.keep(fresh, standing, [(label, gradient, arithmetic)], reuse=True)
 
     if key.kind is Kind.INPUT_GRADIENT or tensor.grad_fn is None:
-        handle = tensor.register_hook(keep)
+        handle = tensor.register_hook(keep)  # type: ignore[no-untyped-call]
     else:
         handle = tensor.grad_fn.register_prehook(lambda gradients: keep(gradients[index]))
 

@@ -31,13 +31,14 @@ class Patches(ExitStack):
 
         setattr(wrapper, HOME, f"{owner.__name__}:{name}")
         self.set(owner, name, wrapper)
-        if operator := torch.jit._builtins._find_builtin(original):  # TorchScript knows these by identity.
-            torch.jit._builtins._register_builtin(wrapper, operator)
-            self.callback(torch.jit._builtins._get_builtin_table().pop, id(wrapper))
+        builtins = torch.jit._builtins._get_builtin_table()  # type: ignore[no-untyped-call]
+        if id(original) in builtins:  # TorchScript knows these by identity.
+            builtins[id(wrapper)] = builtins[id(original)]
+            self.callback(builtins.pop, id(wrapper))
 
     def override(self, dispatch_key: str, kernels: dict[str, Callable[..., Any]], with_keys: bool = False) -> None:
         """Replace aten kernels. C++ callers and all threads get them, and no other operator pays anything."""
-        library = torch.library.Library("aten", "IMPL")
+        library: Any = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
         self.callback(library._destroy)
         with warnings.catch_warnings(action="ignore"):
             for operator, kernel in kernels.items():

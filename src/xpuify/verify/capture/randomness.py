@@ -101,7 +101,7 @@ def _fill(name: str, twins: _Twins, tensor: Tensor, *args: Any, generator: torch
     drawn = tensor if is_direct else torch.empty(tensor.shape, dtype=dtype, device="cpu")
     aten(name).redispatch(_CPU, drawn, *args, generator=generator)
     if name == "uniform_" and dtype != tensor.dtype:  # Rounding must not reach the upper bound.
-        low, high = (*args, *(0.0, 1.0)[len(args) :])
+        low, high = args[0] if args else 0.0, args[1] if args[1:] else 1.0
         drawn = drawn.masked_fill_(drawn.to(tensor.dtype) >= high, low)
     return tensor if is_direct else tensor.copy_(drawn)
 

@@ -78,6 +78,6 @@ def _ratios_to_native(call: ops.Call, now: Callable[[], float]) -> list[float]:
             return now() - begin
 
     for native in _NATIVE:
-        with suppress(XpuifyError):  # It cannot take these arguments.
+        with suppress(XpuifyError, RuntimeError):  # It cannot take these arguments.
             return [duration(call.implementation) / duration(native) for _ in range(1 + _ROUNDS)][1:]
     return []

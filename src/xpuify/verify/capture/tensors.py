@@ -64,7 +64,7 @@ def summarised(tensor: Tensor) -> Tensor:
             return flat.to(wide, copy=True)
         if len(flat) <= _ROWS_AT_ONCE * SKETCH_SIZE:
             return _sketch(flat.to(wide), 0)
-        pieces = flat.split(_ROWS_AT_ONCE * SKETCH_SIZE)
+        pieces = torch.split(flat, _ROWS_AT_ONCE * SKETCH_SIZE)
         parts = torch.stack([_sketch(piece.to(wide), number) for number, piece in enumerate(pieces)])
         norm = parts[:, 2].norm() if flat.is_floating_point() else parts[0, 2]
         return torch.cat([torch.stack([parts[:, 0].min(), parts[:, 1].max(), norm]), parts[:, 3:].sum(0)])
@@ -100,4 +100,4 @@ def hashed(count: int) -> np.typing.NDArray[np.int64]:
     bits = np.arange(1, count + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return (bits >> np.uint64(32)).astype(np.int64)
+    return np.array(bits >> np.uint64(32), np.int64)

@@ -43,7 +43,7 @@ def _errors(series: Data) -> Plot | None:
         return None
     heights = [y for curve in curves for _, y in curve.points]
     low, high = math.floor(min(heights)), math.floor(max(heights)) + 1
-    ticks = [(power, f"1e{power}") for power in range(high, low - 1, -1 - (high - low) // 6)]
+    ticks = [(float(power), f"1e{power}") for power in range(high, low - 1, -1 - (high - low) // 6)]
     caption = "At each point, the tensor closest to its tolerance (dashed). Exact agreement is drawn at 1e-9."
     return _fitted(Plot("Relative error", caption, "calls of outermost modules", curves, [], ticks), low, high)
 
