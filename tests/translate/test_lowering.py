@@ -145,5 +145,19 @@ def test_lanes_of_one_warp_can_share_a_lock(cc, output_of):
     assert output_of(cc("lock.cu", files={"lock.cu": source})) == str(2 * 3 * sum(range(64)))
 
 
+def test_lanes_that_try_to_meet_from_two_arms_fail_the_launch(cc, output_of):
+    source = """
+        __global__ void swap(int* cells, int bit) {
+          const int t = threadIdx.x;
+          if (t & bit) cells[t] = __shfl_xor_sync(~0u, t, 1); else cells[t + 64] = __shfl_sync(~0u, -t, t ^ 1);
+        }
+        int main() {
+          int* cells;
+          cudaMalloc(&cells, 512);
+          for (int bit : {32, 16, 1}) swap<<<1, 64>>>(cells, bit), printf("%d ", cudaDeviceSynchronize());
+        }"""
+    assert output_of(cc("arms.cu", files={"arms.cu": "#include <initializer_list>" + source})) == "0 0 719 "
+
+
 def test_volatile_global_memory_is_read_past_the_cache(lowered):
     assert all("atomic" in it.flags for it in lowered("polling").entry.instructions() if it.op == "load")

@@ -43,7 +43,8 @@ def compile_source(source: bytes, device: str, flags: Sequence[str] = ()) -> Bin
         if done.returncode or output is None:
             raise XpuifyError(f"Intel's compiler rejected a kernel for {device}:\n{done.stdout}{done.stderr}")
         with output.open("rb") as file:
-            description = ELFFile(file).get_section_by_name(".ze_info").data().decode()  # type: ignore[no-untyped-call]
+            section = ELFFile(file).get_section_by_name(".ze_info")
+            description = section.data().decode() if section else ""
 
         def field(name: str) -> int:
             match = re.search(rf"\b{name}:\s*(\d+)", description)

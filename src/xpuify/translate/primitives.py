@@ -24,6 +24,7 @@ ATTRIBUTES = {
     "warp_barrier": _TOGETHER,
     "shuffle": _ACROSS_LANES,
     "ballot": _ACROSS_LANES,
+    "meet": _ACROSS_LANES,
     "clock": "nounwind willreturn memory(inaccessiblemem: readwrite)",
     "compare_exchange": "nounwind willreturn",
     "exit": "nounwind noreturn",

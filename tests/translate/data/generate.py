@@ -222,7 +222,7 @@ u64 wide() { const u64 high = next(); return high << 32 | next(); }
 
 u64 draw(int column) {
   const u64 edges[] = {0, 1, ~0ull, 0x80, 0x7fff, 0x8000, 0x7c00, 0x7fffffff, 0x80000000, 0xffffffff, 1ull << 63, ~0ull >> 1};
-  const double reals[] = {0, -0., 1, -1, .5, 2.5, -3.5, 65519, 65520, 2147483648., 1e19, 1e-40, 1e-310, 3.4e38, 1 / 0., -1 / 0., 0 / 0.};
+  const double reals[] = {0, -0., 1, -1, .5, 2.5, -3.5, 65519, 65520, 2147483648., 1e19, 1e-40, 1e-310, 3.4e38, 1 / 0., -1 / 0., -NAN};
   const u64 kind = next() % 4, bits = wide(), scale = next();
   const double real = kind == 0 ? reals[bits % 17] : ldexp(double(s64(bits)), int(scale % (kind == 1 ? 80 : 12)) - 70);
   if (column == FLOAT) return kind == 3 ? u32(bits) : as<u64>(float(real));

@@ -63,7 +63,16 @@ def device_code(source: Path, settings: Settings, *flags: str, quiet: bool = Fal
 
 
 def _start(source: Path, settings: Settings, *flags: str) -> subprocess.Popen[bytes]:
-    command = [*settings.command("device"), *_identity(source, settings), *flags, "-S", "-emit-llvm", source, "-o", "-"]
+    command = [
+        *settings.command("device"),
+        *_identity(source, settings),
+        *flags,
+        "-S",
+        "-emit-llvm",
+        str(source),
+        "-o",
+        "-",
+    ]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
@@ -102,10 +111,10 @@ def _identity(source: Path, settings: Settings) -> list[str]:
 def _recompile_for_managed(command: list[str], source: Path, output: Path, image: Image) -> None:
     from xpuify.translate.frontend import managed
 
-    unoptimised = [*command, "-w", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", source, "-o", "-"]
+    unoptimised = [*command, "-w", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", str(source), "-o", "-"]
     code = subprocess.run(unoptimised, input=bytes(image), stdout=subprocess.PIPE, check=True).stdout
     flags = [each for each in command if each.startswith(("-O", "-fPI", "-fpi", "--target"))]
-    assemble = [*toolchain.clang(), *flags, "-w", "-c", "-x", "ir", "-", "-o", output]
+    assemble = [*toolchain.clang(), *flags, "-w", "-c", "-x", "ir", "-", "-o", str(output)]
     subprocess.run(assemble, input=managed.redirect(code.decode()).encode(), check=True)
 
 

@@ -103,7 +103,8 @@ class _Printer:
         if isinstance(value, bytes):
             return f'c"{escape(value)}"'
         if isinstance(value, list):
-            opener, closer = ("<{", "}>") if type.packed else {"array": "[]", "vector": "<>", "struct": "{}"}[type.kind]
+            brackets = {"array": ("[", "]"), "vector": ("<", ">"), "struct": ("{", "}")}
+            opener, closer = ("<{", "}>") if type.packed else brackets[type.kind]
             return opener + ", ".join(map(self.typed, value)) + closer
         if type.kind == "int":
             return ("false", "true")[value] if type == BOOL else str(constant.signed)

@@ -96,6 +96,15 @@ EXPORT void __xpuify_trap() {
   __spirv_exit();
 }
 
+EXPORT void __xpuify_check_meeting(u32 absent_lanes) {
+  if (absent_lanes && __atomic_exchange_n(&__xpuify_status.error, launch_failed, __ATOMIC_RELAXED) == 0) {
+    report(standard_error,
+           "xpuify: lanes in two arms of a branch tried to meet in a warp function, which Intel GPUs cannot do; "
+           "move the call out of the branch\n",
+           nullptr);
+  }
+}
+
 EXPORT void __assertfail(const char* message, const char* file, u32 line, const char* function, u64) {
   const struct {
     const char* file;

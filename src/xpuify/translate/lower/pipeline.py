@@ -20,6 +20,7 @@ from xpuify.translate.lower import (
     fusion,
     generic_atomics,
     legalise,
+    meetings,
     optimise,
     pointers,
     printed_floats,
@@ -42,6 +43,7 @@ STAGES: dict[str, Callable[[Kernel], None]] = {
     # From here on, one function.
     "aliasing": aliasing.run,
     "thread-state": thread_state.run,
+    "meetings": meetings.run,
     "barriers": barriers.run,
     "printed-floats": printed_floats.run,
     "fusion": fusion.run,

@@ -144,7 +144,7 @@ class _Typer:
 
     def declare_objects(self) -> None:
         """A variable, or an argument passed by value, is a whole array, of which the code sees the first element."""
-        builder, starts = Builder([]), {}
+        builder, starts = Builder([]), dict[Value, Value]()
         for each in self.objects:
             element = each.type.element
             if isinstance(each, Storage):
@@ -159,7 +159,7 @@ class _Typer:
                 continue
             starts[each] = builder.add("bitcast", each.type, each)
             each.type = pointer_to(whole, each.type.space)
-        self.function.replace(dict(starts))
+        self.function.replace(starts)
         self.function.blocks[0].instructions[:0] = builder.instructions
 
 

@@ -13,7 +13,12 @@ _REDUCTIONS = ("add", "umin", "umax", "smin", "smax", "and", "or", "xor")
 
 def _members(m: Machine, s: Statement) -> Value:
     """The lanes that take part, which the forms from before Volta do not name."""
-    return m.read(s.operands.pop(), U32) if s.take("sync") else number(I32, -1)
+    return m.read(s.operands.pop(), U32) if s.take("sync") else primitives.call(m, "ballot", I32, number(BOOL, 1))
+
+
+def _meet(m: Machine, lanes: Value) -> Value:
+    primitives.call(m, "meet", VOID, lanes)
+    return lanes
 
 
 def _with_predicate(m: Machine, s: Statement, value: Value, predicate: Value) -> Value | None:
@@ -30,6 +35,8 @@ def barrier(m: Machine, s: Statement) -> Value | None:
     scope, action = s.take("warp"), s.take("sync", "red")
     if len(s.operands) != (3 if action == "red" else 1) or not action:
         raise Refusal(f"a named barrier for part of a block (`{s.text}`)", "use __syncthreads() or __syncwarp()")
+    if scope:
+        _meet(m, m.read(s.operands[0], U32))
     if action == "sync":
         primitives.call(m, "warp_barrier" if scope else "barrier", VOID)
         return None
@@ -41,20 +48,21 @@ def barrier(m: Machine, s: Statement) -> Value | None:
 
 @instruction("shfl")
 def shuffle(m: Machine, s: Statement) -> Value | None:
-    _members(m, s)  # Reading from a lane outside the mask is undefined, so the mask changes no result.
+    members = _members(m, s)
     value, *control = m.sources(s, take_kind(s), U32, U32)
     mode = _SHUFFLES.index(s.take(*_SHUFFLES))
     source, in_range = (
         m.library("shuffle_source", I32, *control, mode),
         m.library("shuffle_in_range", BOOL, *control, mode),
     )
+    _meet(m, m.binary("and", members, m.binary("shl", number(I32, 1), source)))
     return _with_predicate(m, s, primitives.call(m, "shuffle", I32, value, source), in_range)
 
 
 @instruction("vote")
 def vote(m: Machine, s: Statement) -> Value:
     take_kind(s)
-    members, mode = _members(m, s), s.take("ballot", "all", "any", "uni")
+    members, mode = _meet(m, _members(m, s)), s.take("ballot", "all", "any", "uni")
     (predicate,) = m.sources(s, PRED)
 
     def lanes(where: bool) -> Value:
@@ -75,7 +83,7 @@ def active_lanes(m: Machine, s: Statement) -> Value:
 
 @instruction("match")
 def match(m: Machine, s: Statement) -> Value | None:
-    members = m.binary("and", _members(m, s), primitives.call(m, "ballot", I32, number(BOOL, 1)))
+    members = m.binary("and", _meet(m, _members(m, s)), primitives.call(m, "ballot", I32, number(BOOL, 1)))
     (value,) = m.sources(s, take_kind(s))
     equal = m.binary("and", m.library("equal_lanes", I32, m.resize(value, I64)), members)
     if s.take("any", "all") == "any":
@@ -86,7 +94,7 @@ def match(m: Machine, s: Statement) -> Value | None:
 
 @instruction("redux")
 def reduce(m: Machine, s: Statement) -> Value:
-    kind, members, op = take_kind(s), _members(m, s), s.take("add", "min", "max", "and", "or", "xor")
+    kind, members, op = take_kind(s), _meet(m, _members(m, s)), s.take("add", "min", "max", "and", "or", "xor")
     op = kind.name[0] + op if op in ("min", "max") else op
     return m.library("reduce_lanes", I32, *m.sources(s, kind), members, _REDUCTIONS.index(op))
 
