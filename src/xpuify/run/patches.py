@@ -34,9 +34,13 @@ def _alias_cuda_methods() -> None:
     def move(self: Any, device: Any = None, non_blocking: bool = False) -> Any:
         return self.to(device=torch.device("xpu", _get_device_index(device, True)), non_blocking=non_blocking)
 
+    def is_on_xpu(self: Any) -> bool:
+        return bool(getattr(self, "data", self).device.type == "xpu")
+
     torch.Tensor.cuda = torch.Tensor.xpu  # type: ignore[method-assign]
     for kind in torch.UntypedStorage, torch.TypedStorage, torch.nn.utils.rnn.PackedSequence:
         kind.cuda = move  # type: ignore[method-assign]
+        kind.is_xpu = property(is_on_xpu)  # type: ignore[union-attr]  # `is_cuda` is rewritten to it.
 
 
 def _load_cuda_checkpoints() -> None:

@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+import warnings
 from types import ModuleType
 from typing import NoReturn
 
@@ -84,6 +85,7 @@ def _supply_device(settings: Settings) -> None:
 
     if settings.rehearses:
         setup = _enable_rehearsal(settings)
+        warnings.filterwarnings("ignore", "TF32 acceleration on top of oneDNN")  # True of this build, not of a card.
         rehearsal.listen(ledger.hear_notice)
         ledger.note_device(setup.gpu.name, setup.devices)
     else:

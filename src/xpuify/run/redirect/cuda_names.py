@@ -2,7 +2,7 @@
 
 import ast
 
-from xpuify.run.redirect.syntax import File, Pass
+from xpuify.run.redirect.syntax import STAND_IN, File, Pass
 
 _MIRROR = "xpuify.run.standin.cuda"
 _LIBDEVICE = "triton.language.extra.cuda.libdevice"  # Without `cuda`, it is that of whichever back end compiles.
@@ -35,7 +35,11 @@ class _CudaNames(Pass):
             return self._noted("backend-flag", name, node, file.stand_in(f"answers.{_ANSWERS[name]}", node))
         self.generic_visit(node)
         if node.attr == "is_cuda":
-            return file.call("is_cuda", node.value, at=node)
+            return self._noted("is-cuda", ".is_cuda", node, file.call("is_cuda", node.value, at=node))
+        match node.value:
+            case ast.Attribute(value=owner, attr="cuda") if not file.resolve(owner).startswith(("torch", STAND_IN)):
+                # It may be torch all the same, as in `self.torch.cuda` or after a lazy import.
+                node.value = file.call("attribute", owner, ast.copy_location(ast.Constant("cuda"), node), at=node.value)
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:

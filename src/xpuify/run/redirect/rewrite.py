@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 from importlib.util import decode_source
 from pathlib import PurePosixPath
 from types import CodeType
@@ -23,6 +24,7 @@ _CONTEXT = Context(style=Style.REDIRECT, has_kernels=True)
 _TESTS = ("device-availability", "is-cuda", "device-test", "cuda-version", "backend-flag")
 # The stand-in does better at these than an edit can: it keeps a class's own `cuda` method, and CUDA's properties.
 _STOOD_IN = ("cuda-method", "own-cuda-method", "tensor-type", "compute-capability", "device-property")
+_NO_TENSOR = re.compile(rb"(\.\w+|model|net|module|agent|batch|trainer)\.$")
 
 
 class Rewritten(NamedTuple):
@@ -55,9 +57,8 @@ def _rewritten(source: Source) -> Rewritten:
     path = str(source.path)
     hits = _hits(source)
     kept = [hit for hit in hits if _is_kept(hit)]
-    own_is_cuda = re.search(rb"def is_cuda\b|\bis_cuda *(:.*)?=[^=]", source.text)
-    ported = [hit for hit in hits if _is_edit_wanted(hit) and not (own_is_cuda and hit.rule.name == "is-cuda")]
-    edits = [edit for hit in ported for edit in hit.edits]
+    ported = [hit for hit in hits if _is_edit_wanted(hit) and not _may_be_own_flag(hit, source)]
+    edits = [_setting_both(edit, hit, source) for hit in ported for edit in hit.edits]
     tree = _parsed(applied(source.text, edits).decode(), path)
     places.restore(tree, source, edits)
     file = File(tree, kept=[places.position(source, hit.end) for hit in kept])
@@ -66,7 +67,7 @@ def _rewritten(source: Source) -> Rewritten:
     if file.needs_stand_in:
         _import_stand_in(tree)
 
-    edited, assembly = ptx.portable(_scriptable(source, hits, edits))
+    edited, assembly = ptx.portable(_scriptable(source, hits))
     changes = [(hit.rule.name, hit.subject, source.line_at(hit.start)) for hit in ported]
     changes += [*file.redirected, *(("triton-nvidia-only", "inline PTX", line) for line, done in assembly if done)]
     notes = [
@@ -80,10 +81,11 @@ def _rewritten(source: Source) -> Rewritten:
     )
 
 
-def _scriptable(source: Source, hits: list[Hit], edits: list[Edit]) -> str:
+def _scriptable(source: Source, hits: list[Hit]) -> str:
     """The edited text, with `.cuda()` in a form that TorchScript has for XPU."""
     moves = (hit for hit in hits if hit.rule.name == "cuda-method" and source.text.startswith(b"cuda()", hit.start))
-    edits = [*edits, *(Edit(hit.start, hit.start + len("cuda()"), 'to("xpu")') for hit in moves)]
+    edits = [edit for hit in hits if _is_edit_wanted(hit) for edit in hit.edits]
+    edits += [Edit(hit.start, hit.start + len("cuda()"), 'to("xpu")') for hit in moves]
     return applied(source.text, edits).decode().replace("__xpuify_torch__", "torch")
 
 
@@ -114,6 +116,24 @@ def _is_edit_wanted(hit: Hit) -> bool:
     is_stood_in = hit.rule.name in _STOOD_IN or hit.subject.endswith("get_device_properties")
     # Variables keep their names, for the program may read back what the shell has set.
     return bool(hit.edits) and not is_stood_in and not hit.rule.name.startswith("variable-")
+
+
+def _may_be_own_flag(hit: Hit, source: Source) -> bool:
+    """Whether an `is_cuda` may be no tensor's, and so have no `is_xpu` beside it. The stand-in takes either."""
+    before = source.text[max(hit.start - 80, 0) : hit.start]
+    return hit.rule.name == "is-cuda" and bool(_NO_TENSOR.search(before) or _defines_is_cuda(source.text))
+
+
+@lru_cache(maxsize=1)
+def _defines_is_cuda(text: bytes) -> bool:
+    return bool(re.search(rb"def is_cuda\b|\bis_cuda *(:.*)?=[^=]", text))
+
+
+def _setting_both(edit: Edit, hit: Hit, source: Source) -> Edit:
+    """oneDNN's flag is set as well as CUDA's, and not instead, for the program may read its own back."""
+    is_flag = hit.rule.name in ("tf32", "backend-flag") and (edit.start, edit.end) == (hit.start, hit.end)
+    is_set = source.text[hit.end : hit.end + 20].lstrip().startswith(b"=")
+    return Edit(hit.end, hit.end, f" = {edit.text}") if is_flag and is_set else edit
 
 
 def _parsed(text: str, path: str) -> ast.Module:

@@ -49,6 +49,7 @@ class Variables:
                     self._values[name].append(None)
                 case ast.FunctionDef(name=name):
                     self.functions.add(name)
+                    self._values[f"{name}()"] += [each.value for each in ast.walk(node) if isinstance(each, ast.Return)]
 
     def is_settled(self, node: ast.expr | None, follow: bool = True) -> bool:
         """Whether this is surely no CUDA name, so that it needs no look at run time."""
@@ -89,8 +90,9 @@ class Variables:
                 return self.is_name(items, follow)
             case ast.Call(func=ast.Attribute(attr="get_backend" | "type"), args=[]):
                 return True
-            case ast.Name() | ast.Attribute() if follow:
-                return any(self.is_name(value, follow=False) for value in self._values.get(last_name(node), ()))
+            case ast.Name() | ast.Attribute() | ast.Call() if follow:
+                values = self._values.get(last_name(node) + "()" * isinstance(node, ast.Call), ())
+                return any(self.is_name(value, follow=False) for value in values)
         return False
 
     def _is_device(self, node: ast.expr, follow: bool) -> bool:

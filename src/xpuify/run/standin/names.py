@@ -120,7 +120,7 @@ def both_spellings(choices: Any) -> Any:
 
 
 def is_cuda(owner: Any) -> Any:
-    return owner.is_cuda or (_Device is not None and isinstance(owner, sys.modules["torch"].Tensor) and owner.is_xpu)
+    return getattr(owner, "is_xpu", False) is True or owner.is_cuda
 
 
 def attribute(owner: Any, name: str, *default: Any) -> Any:

@@ -68,12 +68,17 @@ def test_comparisons(device):
             pytest.fail("no case matched")
 
 
+def kind_of(tensor):
+    return tensor.device.type
+
+
 @pytest.mark.parametrize("device", [GPU, LITERAL_DEVICE])
 def test_tables(device):
     x, speeds = torch.ones(1, device=device), {"cuda": 2, "cpu": 1}
     for table in speeds, TABLE:
         assert table[device] == table[x.device.type] == table.get(x.device.type) == table["cuda"] == 2
         assert x.device.type in table and table.get("mps") is None
+    assert TABLE[kind_of(x)] == 2
     speeds[x.device.type] += 1
     assert list(speeds.values()) == [3, 1]
     with pytest.raises(KeyError):
@@ -112,7 +117,9 @@ def test_annotations_and_enumerations():
 
 def test_own_cuda_methods_and_flags():
     batch = Batch().cuda()
-    assert getattr(batch, "is_cuda") and SimpleNamespace(cuda=False).cuda is False
+    assert SimpleNamespace(inner=batch).inner.is_cuda and SimpleNamespace(x=torch.ones(1).cuda()).x.is_cuda
+    assert torch.ones(1).cuda().untyped_storage().is_cuda and not torch.ones(1).untyped_storage().is_cuda
+    assert batch.is_cuda and getattr(batch, "is_cuda") and SimpleNamespace(cuda=False).cuda is False
     assert placed(torch.Tensor.cuda(torch.ones(1)))
     assert placed(nn.utils.rnn.pack_sequence([torch.ones(2)]).cuda().data)
 

@@ -1,6 +1,7 @@
 """CUDA-only code, run by `xpuify run -m pytest`: what is under `torch.cuda`, and the compilers."""
 
 import copy
+import importlib
 
 import pytest
 import torch
@@ -19,6 +20,15 @@ def test_the_card():
     assert torch.version.cuda.split(".")[0] == "12" and torch.backends.cudnn.version() > 8000
     assert cuda.is_available() and getattr(torch, GPU).device_count() == 1
     assert hasattr(torch.cuda, "empty_cache") and not hasattr(torch.cuda, "nothing_of_the_kind")
+
+
+def test_torch_under_another_name():
+    assert importlib.import_module("torch").cuda.is_available()
+
+
+def test_a_flag_reads_back():
+    torch.backends.cudnn.deterministic = True
+    assert torch.backends.cudnn.deterministic and torch._C._get_mkldnn_deterministic()
 
 
 def test_libraries_see_the_truth():
@@ -115,7 +125,11 @@ def test_compile_traces_one_graph_once(device):
         y = torch.ones(1, device=device) + torch.ones(1).cuda() + torch.zeros(1, device=x.device, **options)
         if x.is_cuda and x.device.type == "cuda" and "cuda" in str(device) and torch.version.cuda:
             y = y * scales[x.device.type]
-        if torch.cuda.get_device_capability()[0] >= 8 and torch.cuda.get_device_properties(0).major == 8:
+        if (
+            x.data.is_cuda
+            and torch.cuda.get_device_capability()[0] >= 8
+            and torch.cuda.get_device_properties(0).major == 8
+        ):
             y = y + 1
         with autocast():
             return y + x.to(device)
