@@ -30,7 +30,7 @@ print(torch.cuda.max_memory_allocated() if device == "cuda" else 1)
 """
 # Width, layers, tokens and steps. The tiny model is the worst case: its time is all overhead for each operation.
 CASES = {
-    "cpu": {"tiny": (16, 2, 8, 100), "tiny, 10x steps": (16, 2, 8, 1000), "larger": (256, 4, 64, 20)},
+    "cpu": {"tiny": (16, 2, 8, 50), "tiny, 10x steps": (16, 2, 8, 500), "larger": (256, 4, 64, 10)},
     "cuda": {"tiny": (16, 2, 8, 100), "tiny, 10x steps": (16, 2, 8, 1000), "larger": (1024, 12, 512, 30)},
 }
 

@@ -14,11 +14,12 @@ import torch
 from flash_attn import flash_attn_func
 
 assert torch.cuda.is_available()
+FACTOR = float(sys.argv[1])
 
 
 class Attention(torch.nn.Module):
     def forward(self, x):
-        return flash_attn_func(x, x, x, causal=True) * float(sys.argv[1])
+        return flash_attn_func(x, x, x, causal=True) * FACTOR
 
 
 model = torch.nn.Sequential(torch.nn.Linear(8, 8), Attention()).cuda()
@@ -46,7 +47,7 @@ def test_from_a_cuda_only_script_to_a_report_and_a_reproducer(xpuify, tmp_path, 
 
     failed = xpuify("verify", "check", "ref", "--device", "rehearsal", "my model.py", "1.01", **options)
     assert failed.returncode == 1
-    assert "at my model.py:15: the output of `Sequential.1` (Attention, call 1) differs by" in failed.stdout
+    assert "at my model.py:16: the output of `Sequential.1` (Attention, call 1) differs by" in failed.stdout
     assert json.loads((tmp_path / "ref-report" / "report.json").read_text())["timing"] is None
 
     (tmp_path / "my model.py").unlink()

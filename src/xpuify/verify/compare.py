@@ -177,8 +177,8 @@ class _Comparer:
         return any(key in events and (label in events[key].tensors) != own for _, events in self.probes)
 
     def _through_foreign_calls(self, event: Event, divergences: list[Divergence]) -> list[Divergence]:
-        """Foreign code is handed buffers that hold anything, so its inputs matter only if its results are wrong."""
-        if event.type in ("extension", "substitute") and event.key.kind is Kind.INPUT:
+        """The inputs of foreign code matter only if its results are wrong."""
+        if event.may_hold_buffers:
             self.bad_inputs[event.key._replace(kind=Kind.OUTPUT)] = divergences
             return []
         earlier = self.bad_inputs.get(event.key, []) if divergences else []
@@ -234,7 +234,7 @@ class _Comparer:
         elif expected.shape != found.shape:
             yield fault("shape", f"has shape {list(found.shape)}, and {list(expected.shape)} in the reference")
         else:
-            is_judged = error > allowed or allowed <= tolerance.CEILINGS[precision]
+            is_judged = allowed <= tolerance.CEILINGS[precision] if error <= allowed else not event.may_hold_buffers
             self.comparison.measures.append(Measure(key, label, event.turn, error, allowed, is_judged))
             if error <= allowed:
                 if key.kind is Kind.INPUT:

@@ -21,6 +21,7 @@ class Isolation:
 @dataclass(frozen=True)
 class Job:
     budget_bytes: int | None = None  # To record; otherwise the run follows `keys`.
+    free_seconds: float = 0.0  # What watching may cost before the run's own time has paid for it.
     keys: Set[Key] = frozenset()
     counts: Mapping[tuple[Kind, str], int] = field(default_factory=dict)
     probe: int | None = None  # Which noise to add.

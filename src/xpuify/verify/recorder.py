@@ -14,16 +14,20 @@ from xpuify.verify.programs import Script
 from xpuify.verify.recording import LARGEST_BUDGET_MIB, Recording
 from xpuify.verify.trace import Kind, Trace
 
+# In seconds. A script has paid for its share by importing torch; a test would rather be thorough than quick.
+_FREE_FOR_A_SCRIPT, _FREE_FOR_A_FUNCTION = 0.25, 10.0
+
 
 def record_script(path: Path, arguments: Sequence[str], device: Device, folder: Path, budget_mib: float) -> Recording:
     recording.ensure_free(folder)
+    job = _job(budget_mib, _FREE_FOR_A_SCRIPT)
     with Script(path, arguments, device) as script:
         script.shows_output = True
-        trace = script.run(_job(budget_mib))
+        trace = script.run(job)
         if device == "cpu" and _needs_a_gpu(trace):
             # Only the redirect can run such a script here. The rehearsal device computes with the CPU's kernels.
             script.device = "rehearsal"
-            trace = script.run(_job(budget_mib))
+            trace = script.run(job)
     command = " ".join(arguments)
     made = Recording(
         _accepted(trace),
@@ -37,13 +41,13 @@ def record_script(path: Path, arguments: Sequence[str], device: Device, folder: 
 
 
 def record(program: Program, budget_mib: float) -> Recording:
-    return Recording(_accepted(program.run(_job(budget_mib))), budget_mib=budget_mib)
+    return Recording(_accepted(program.run(_job(budget_mib, _FREE_FOR_A_FUNCTION))), budget_mib=budget_mib)
 
 
-def _job(budget_mib: float) -> Job:
+def _job(budget_mib: float, free_seconds: float) -> Job:
     if not 0.01 <= budget_mib <= LARGEST_BUDGET_MIB:
         raise InputError(f"the budget must be from 0.01 to {LARGEST_BUDGET_MIB} MiB, not {budget_mib:g}")
-    return Job(budget_bytes=int(budget_mib * 2**20))
+    return Job(budget_bytes=int(budget_mib * 2**20), free_seconds=free_seconds)
 
 
 def _needs_a_gpu(trace: Trace) -> bool:

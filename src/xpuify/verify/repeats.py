@@ -24,9 +24,8 @@ class Repeat:
 def compare_runs(one: Trace, other: Trace) -> Repeat:
     repeat, others = Repeat(), other.by_key()
     for key, event in one.by_key().items():
-        is_buffer = key.kind is Kind.INPUT and event.type in ("extension", "substitute")
         for label, summary in event.tensors.items():
-            twin = others[key].tensors.get(label) if key in others and not is_buffer else None
+            twin = others[key].tensors.get(label) if key in others and not event.may_hold_buffers else None
             if twin is None:
                 continue
             error, floor = tolerance.distance(summary, twin), tolerance.floor(key.kind, summary)

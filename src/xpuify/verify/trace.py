@@ -84,6 +84,11 @@ class Event:
     settings: dict[str, Scalar] = field(default_factory=dict)  # Must be equal.
     arguments: dict[str, Scalar] = field(default_factory=dict)  # Only help to explain a difference.
 
+    @property
+    def may_hold_buffers(self) -> bool:
+        """Foreign code is often handed tensors to write to, which until then hold anything."""
+        return self.key.kind is Kind.INPUT and self.type in ("extension", "substitute")
+
 
 class Notice(NamedTuple):
     """Something that the device or the redirect reported, under one of the ledger's kinds."""

@@ -9,7 +9,7 @@ import torch
 
 from xpuify import run, verify
 from xpuify.run import program
-from xpuify.verify import checking, recording
+from xpuify.verify import checking, recorder, recording
 from xpuify.verify.capture.execute import execute
 from xpuify.verify.programs import Function
 
@@ -41,6 +41,7 @@ def described(outcome):
 
 def faults(folder, names):
     from faults import FAITHFUL, FAULTS, program
+    from idioms import IDIOMS
 
     verify.record(program("unchanged"), folder / "reference", device="cpu")
     reference = recording.load(folder / "reference")
@@ -48,6 +49,10 @@ def faults(folder, names):
         port = Function(program(name), "rehearsal")
         outcome = checking.check(reference, port, reproduce_in=folder / name, timed=False)
         yield name, {"expected": FAULTS.get(name), **described(outcome)}
+    for function, expected in {} if names else IDIOMS.items():
+        reference = recorder.record(Function(function, "cpu"), budget_mib=1)
+        outcome = checking.check(reference, Function(function, "rehearsal"), timed=False)
+        yield function.__name__, {"expected": expected, **described(outcome)}
 
 
 def ports(folder, names):

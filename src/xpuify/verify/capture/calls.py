@@ -17,7 +17,7 @@ from xpuify.verify.capture.operations import Call, Operation, keep_setting, labe
 from xpuify.verify.capture.patches import HOME, Patches
 
 _PRESENTED = "xpuify.ops.packages."
-_TORCH_NAMESPACES = ("aten", "prim", "prims", "profiler", "c10d", "_c10d_functional", "inductor", "mkldnn", "xpuify")
+_TORCH_NAMESPACES = ("aten", "prim", "prims", "profiler", "c10d", "_c10d_functional", "inductor", "mkldnn")
 _RECURRENT = ("lstm", "gru", "rnn_tanh", "rnn_relu")
 _DROPOUT_NAMES = ("dropout_p", "p", "dropout")
 
@@ -102,7 +102,7 @@ class _Calls:
 
     def operator(self, original: Callable[..., Any], operator: Any, /, *args: Any, **kwargs: Any) -> Any:
         name = getattr(operator, "_qualified_op_name", None) or operator._schema.name
-        if name.partition("::")[0] in _TORCH_NAMESPACES or not labelled_inputs(args, kwargs):  # Or it is a query.
+        if _is_ours_or_torchs(name.partition("::")[0]) or not labelled_inputs(args, kwargs):  # Or it is a query.
             return original(operator, *args, **kwargs)
         target = _Found(resolve_name, f"torch:ops.{name.replace('::', '.')}")
         operation = Operation(name, "extension", target, opaque=True)
@@ -114,6 +114,10 @@ class _Calls:
             return apply(owner, *args, **kwargs)
         operation = Operation(owner.__name__, "function", _Found(getattr, owner, "apply"))
         return self._watch(operation, partial(apply, owner), *args, **kwargs)
+
+
+def _is_ours_or_torchs(namespace: str) -> bool:
+    return namespace in _TORCH_NAMESPACES or namespace.startswith("xpuify")
 
 
 class _Found:

@@ -29,7 +29,7 @@ _MOST_VARIABLES = 4 * MOST_TENSORS
 
 
 def execute(body: Body, job: Job, device: Device, root: Path) -> Trace:
-    sampler = Plan(job.keys, job.counts) if job.budget_bytes is None else Budget(job.budget_bytes)
+    sampler = Plan(job.keys, job.counts) if job.budget_bytes is None else Budget(job.budget_bytes, job.free_seconds)
     observer = Observer(device_type(device), sampler, root, None if job.probe is None else Jitter(job.probe))
     observer.stop_after = job.stop_after
     observer.steering = Steering(job.path) if job.keys else None
@@ -103,10 +103,9 @@ def _listen(patches: Patches, observer: Observer) -> Counter[Notice]:
         notices[Notice(kind, operation, detail, site, inside)] += 1
 
     def hear_notice(notice: rehearsal.Notice) -> None:
-        if not observer.thread.is_reading:
-            site = f"{short_name(notice.site.file, observer.root)}:{notice.site.line}"
-            inside = observer.thread.stack[-1].key.name if observer.thread.stack else ""
-            count(notice.kind, notice.operation, notice.detail.replace(f"{observer.root}/", ""), site, inside)
+        site = f"{short_name(notice.site.file, observer.root)}:{notice.site.line}"
+        inside = observer.thread.stack[-1].key.name if observer.thread.stack else ""
+        count(notice.kind, notice.operation, notice.detail.replace(f"{observer.root}/", ""), site, inside)
 
     def hear_call(call: ops.Call) -> None:
         count("substitute", call.operation, f"runs as {call.implementation}. {call.caveat}".strip())

@@ -4,8 +4,7 @@ import threading
 import time
 import weakref
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -44,7 +43,6 @@ class Frame:
 class _Thread(threading.local):
     def __init__(self) -> None:
         self.stack: list[Frame] = []
-        self.is_reading = False  # What the device then complains of is not the program's doing.
 
 
 class Observer:
@@ -140,22 +138,13 @@ class Observer:
         reuse = reuse and not tensor.is_inference()
         if reuse and (known := self._recent.get(id(tensor))) and known[0]() is tensor and known[1] == tensor._version:
             return known[2], False
-        with self.reading():
-            numbers: Any = tensors.summarised(tensor)
+        numbers: Any = tensors.summarised(tensor)
         numbers = numbers.numpy().copy() if numbers.is_cpu else numbers
         if reuse:
             if len(self._recent) > 256:
                 self._recent.clear()
             self._recent[id(tensor)] = weakref.ref(tensor), tensor._version, numbers
         return numbers, True
-
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        self.thread.is_reading = True
-        try:
-            yield
-        finally:
-            self.thread.is_reading = False
 
     def forget_summaries(self) -> None:
         """Foreign code writes to tensors without telling torch."""

@@ -63,8 +63,7 @@ def watch(observer: Observer, call: Call, function: Callable[..., Any]) -> Any:
     frame = Frame(key, standing, operation.opaque, _autocast_precision(observer.device_type))
     entry = key._replace(kind=Kind.INPUT)
     if observer.steering and operation.is_module and not stack:
-        with observer.reading():
-            observer.steering.steer(entry, observer.turn, labelled_inputs(args, kwargs))
+        observer.steering.steer(entry, observer.turn, labelled_inputs(args, kwargs))
     is_wanted = sampler.wants(key, standing) or sampler.wants(entry, standing)
     if not (is_wanted or observer.jitter):
         stack.append(frame)

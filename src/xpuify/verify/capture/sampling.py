@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from xpuify.verify.trace import Key, Kind
 
 DENSITY = 64  # Every call up to this one is kept, and then half as many in each doubling of the run.
-_TIME_SHARE = 0.2
-_FREE_SECONDS = 0.5
+_TIME_SHARE = 0.1  # For summaries. Hooks, and writing the recording, cost about as much again.
 
 
 def rank(call: int) -> float:
@@ -25,17 +24,20 @@ def rank(call: int) -> float:
 @dataclass
 class Budget:
     bytes: int
+    free_seconds: float
     density: float = DENSITY
     spent_seconds: float = 0.0
     _pace: int = DENSITY
-    _start: float = field(default_factory=time.perf_counter)
+    _wall_start: float = field(default_factory=time.perf_counter)
+    _cpu_start: float = field(default_factory=time.process_time)
 
     def wants(self, key: Key, rank: float) -> bool:
         return rank < min(self.density, self._pace)
 
     def keep_pace(self) -> None:
         """Thin out as watching nears its share of the run's time. Called between turns, so that each is whole."""
-        used = self.spent_seconds / (_FREE_SECONDS + _TIME_SHARE * (time.perf_counter() - self._start))
+        elapsed = min(time.perf_counter() - self._wall_start, time.process_time() - self._cpu_start)
+        used = self.spent_seconds / (self.free_seconds + _TIME_SHARE * elapsed)
         self._pace = max(2, DENSITY >> max(0, int(10 * used) - 5))
 
 

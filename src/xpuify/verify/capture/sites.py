@@ -42,4 +42,4 @@ def short_name(file: str, root: Path) -> str:
     if file.startswith(_STANDARD):
         return ""
     path = Path(file).resolve()
-    return path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) else "/".join(path.parts[-2:])

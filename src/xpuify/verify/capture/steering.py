@@ -7,7 +7,7 @@ integers that it passes to a model are put back to the port's, and the place is 
 import torch
 from torch import Tensor
 
-from xpuify.verify.capture.tensors import is_plain, precision
+from xpuify.verify.capture.tensors import is_plain, precision, unseen
 from xpuify.verify.trace import EXACT, Choices, Key
 
 _MOST_BYTES = 32 << 20
@@ -28,7 +28,7 @@ class Steering:
             if self._path is None:
                 self._bytes += max(tensor.nbytes, 512)
                 if self._bytes <= _MOST_BYTES:
-                    self._taken[key, label] = tensor.clone()
+                    self._taken[key, label] = unseen(tensor).clone()
             elif (key, label) in self._path:
                 wanted = torch.as_tensor(self._path[key, label], device=tensor.device)
                 if (wanted.shape, wanted.dtype) == (tensor.shape, tensor.dtype) and not wanted.equal(tensor):

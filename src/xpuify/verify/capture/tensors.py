@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from xpuify import rehearsal
 from xpuify.verify.trace import EPSILON, EXACT, LARGEST, MASKED, SKETCH_SIZE
 
 _ROWS_AT_ONCE = 1 << 15  # Keeps temporary copies to 16 MiB.
@@ -53,10 +54,15 @@ def precision(dtype: torch.dtype) -> str:
     return name if name in EPSILON else "float8"
 
 
+def unseen(tensor: Tensor) -> Tensor:
+    """For reading. The rehearsal device reports a race once, and that must be at the program's own use."""
+    return rehearsal.host(tensor.detach()) if tensor.is_xpu and rehearsal.setup() else tensor.detach()
+
+
 def summarised(tensor: Tensor) -> Tensor:
     """The numbers of its `Summary`. A wait for the device here would hide the races that a check looks for."""
     with torch._C.DisableTorchFunction(), torch._C._DisableAutocast():
-        flat = tensor.detach()
+        flat = unseen(tensor)
         flat = (torch.view_as_real(flat.resolve_conj()) if flat.is_complex() else flat).reshape(-1)
         wide = torch.float64 if flat.dtype == torch.float64 else torch.float32
         wide = wide if flat.is_floating_point() else torch.int64

@@ -35,7 +35,7 @@ def plots(data: Data) -> list[Plot]:
 
 def _errors(series: Data) -> Plot | None:
     curves = [
-        Curve(name, bool(column == 2), [(row[0], _logarithm(row[column])) for row in rows])
+        Curve(name, bool(column == 2), [(math.log2(1 + row[0]), _logarithm(row[column])) for row in rows])
         for name, rows in series.items()
         for column in (1, 2)
     ]
@@ -45,7 +45,10 @@ def _errors(series: Data) -> Plot | None:
     low, high = math.floor(min(heights)), math.floor(max(heights)) + 1
     ticks = [(float(power), f"1e{power}") for power in range(high, low - 1, -1 - (high - low) // 6)]
     caption = "At each point, the tensor closest to its tolerance (dashed). Exact agreement is drawn at 1e-9."
-    return _fitted(Plot("Relative error", caption, "calls of outermost modules", curves, [], ticks), low, high)
+    last = max(row[0] for rows in series.values() for row in rows)
+    powers = range(0, max(1, last).bit_length(), 1 + last.bit_length() // 10)  # Samples thin out by doublings too.
+    turns = [(math.log2(1 + 2**power), f"{2**power:,}") for power in powers]
+    return _fitted(Plot("Relative error", caption, "calls of outermost modules", curves, turns, ticks), low, high)
 
 
 def _logarithm(error: float | None) -> float:
@@ -60,17 +63,19 @@ def _times(timing: Data | None) -> Plot | None:
     high = 1.05 * max(times) or 1.0
     ticks = [(high * quarter / 4, duration(high * quarter / 4)) for quarter in range(5)]
     caption = f"The first, with the set-up, took {duration(timing['setup_seconds'])}."
-    return _fitted(Plot(f"Time for each {timing['unit']}", caption, timing["unit"], [curve], [], ticks), 0, high)
+    last = int(curve.points[-1][0])
+    step = next(size * 10**power for power in range(20) for size in (1, 2, 5) if size * 10**power * 6 >= last)
+    counts = [(float(count), f"{count:,}") for count in range(0, last + 1, step)]
+    return _fitted(Plot(f"Time for each {timing['unit']}", caption, timing["unit"], [curve], counts, ticks), 0, high)
 
 
 def _fitted(plot: Plot, low: float, high: float) -> Plot:
     """From the data's units to the picture's."""
-    last = max(1, *(int(x) for curve in plot.curves for x, _ in curve.points))
+    last = max(1, *(x for curve in plot.curves for x, _ in curve.points))
     across, up = _scale((0, last), (LEFT, RIGHT)), _scale((low, high), (BOTTOM, TOP))
-    step = next(size * 10**power for power in range(20) for size in (1, 2, 5) if size * 10**power * 6 >= last)
     return plot._replace(
         curves=[curve._replace(points=[(across(x), up(y)) for x, y in curve.points]) for curve in plot.curves],
-        x_ticks=[(across(x), f"{x:,}") for x in range(0, last + 1, step)],
+        x_ticks=[(across(x), label) for x, label in plot.x_ticks],
         y_ticks=[(up(y), label) for y, label in plot.y_ticks],
     )
 
