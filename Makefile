@@ -2,6 +2,7 @@ PYTHON ?= python3
 TARGET ?=
 BIN := .venv/bin
 EXTRAS := cublas,hub,install,translate,verify
+RECORDED_ON_NVIDIA := tests/verify/data/recordings/demo
 
 # Without an Intel GPU, the demo runs on the rehearsal device, and says so.
 DEVICE = $(shell $(BIN)/python -c "import torch; print('xpu' if torch.xpu.is_available() else 'rehearsal')")
@@ -32,6 +33,7 @@ demo: .venv/extras
 	$(BIN)/xpuify build examples/demo -o build/demo
 	$(BIN)/python -m pip install --quiet --no-deps --no-index --target build/demo/site build/demo/*.whl
 	$(BIN)/xpuify run --device $(DEVICE) examples/demo/train.py
+	$(BIN)/xpuify verify check $(RECORDED_ON_NVIDIA) --device $(DEVICE) -o build/demo/report examples/demo/train.py
 else
 demo: .venv/base
 	@$(BIN)/xpuify assess -- "$$TARGET"

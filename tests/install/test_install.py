@@ -90,6 +90,21 @@ def test_requirements_are_read_wherever_they_are_declared(project, files):
     assert declared.requirements(project(files)) == ["a>=1"]
 
 
+@pytest.mark.parametrize(
+    ("entry", "line"),
+    [
+        ("'^0.2.3'", "a>=0.2.3,==0.2.*"),
+        ("'^1.2'", "a>=1.2,==1.*"),
+        ("'~1.2.3'", "a>=1.2.3,==1.2.*"),
+        ("'*'", "a"),
+        ("{version = '1.0', extras = ['b']}", "a[b]==1.0"),
+    ],
+)
+def test_poetrys_ranges(project, entry, line):
+    root = project({"pyproject.toml": f"[tool.poetry.dependencies]\npython = '^3.11'\na = {entry}\n"})
+    assert declared.requirements(root) == [line]
+
+
 def test_computed_requirements_are_not_guessed(project):
     with pytest.raises(InputError, match="without running it"):
         declared.requirements(project({"setup.py": "setup(install_requires=load())"}))

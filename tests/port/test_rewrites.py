@@ -180,6 +180,7 @@ UNCHANGED = [
     'ok = device.type in ("cuda", "xpu")',
     "torch.cuda.manual_seed(0)\ntorch.xpu.manual_seed(0)",
     # The test guards what only CUDA can run.
+    "@skipif(not torch.cuda.is_available())\ndef test():\n    import cupy",
     "import fused_cuda\ndef fits(x):\n    return x.is_cuda\nif fits(x):\n    fused_cuda.go(x)",
     'import fused_cuda\n@custom_op("my::go", device_types="cuda")\ndef go(x):\n    return fused_cuda.go(x)',
     "if torch.cuda.is_available():\n    import cupy",

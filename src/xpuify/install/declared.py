@@ -7,6 +7,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from xpuify.errors import InputError
 from xpuify.scan.source import as_utf8
@@ -44,7 +45,36 @@ def _listed(path: Path) -> Iterator[str]:
 
 
 def _pyproject(path: Path) -> list[str]:
-    return list(tomllib.loads(_text(path)).get("project", {}).get("dependencies", []))
+    document = tomllib.loads(_text(path))
+    poetry = document.get("tool", {}).get("poetry", {}).get("dependencies", {})
+    tables = {name: each if isinstance(each, dict) else {"version": each} for name, each in poetry.items()}
+    listed = (
+        _from_poetry(name, each) for name, each in tables.items() if name != "python" and not each.get("optional")
+    )
+    return list(document.get("project", {}).get("dependencies") or listed)
+
+
+def _from_poetry(name: str, entry: dict[str, Any]) -> str:
+    version = entry.get("version")
+    if (
+        not isinstance(version, str)
+        or "|" in version
+        or not entry.keys() <= {"version", "extras", "markers", "optional"}
+    ):
+        raise InputError(f"Poetry's entry for {name} has no plain form; run `poetry export`, and name the file")
+    extras = f"[{','.join(entry['extras'])}]" if "extras" in entry else ""
+    marker = f"; {entry['markers']}" if "markers" in entry else ""
+    return name + extras + ",".join(map(_poetry_clause, version.replace(" ", "").split(","))) + marker
+
+
+def _poetry_clause(clause: str) -> str:
+    if ranged := re.fullmatch(r"([~^])(\d+(?:\.\d+)*)(.*)", clause):
+        # A caret fixes the numbers up to the first that is not zero; a tilde, the first two.
+        numbers = ranged[2].split(".")
+        first = next((index for index, each in enumerate(numbers) if int(each)), len(numbers) - 1)
+        fixed = numbers[: first + 1 if ranged[1] == "^" else 2]
+        return f">={clause[1:]},=={'.'.join(fixed)}.*"
+    return "" if clause == "*" else f"=={clause}" if clause[:1].isdigit() else clause
 
 
 def _metadata(path: Path) -> list[str]:

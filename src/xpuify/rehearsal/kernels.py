@@ -88,6 +88,17 @@ def lstm_cell(
     return emit.sigmoid() * cell.tanh(), cell, gates.detach()
 
 
+@kernel("lstm.input", differentiate=True)
+def lstm(*arguments: Any) -> Any:
+    """Without gradients torch would call oneDNN's whole-layer kernel, which only an XPU build has."""
+    enabled = torch._C._get_mkldnn_enabled()
+    torch._C._set_mkldnn_enabled(False)
+    try:
+        return torch.ops.aten.lstm.input._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *arguments)
+    finally:
+        torch._C._set_mkldnn_enabled(enabled)
+
+
 @kernel("_thnn_fused_gru_cell", differentiate=True)
 def gru_cell(
     from_input: Tensor,

@@ -46,6 +46,16 @@ def test_training_matches_the_cpu(make, shape):
     assert train(model, batch, "xpu") == pytest.approx(train(model, batch, "cpu"), abs=1e-6)
 
 
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+@pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU, nn.RNN])
+def test_recurrent_inference_matches_the_cpu(kind, mode):
+    model, batch = kind(3, 4), torch.randn(5, 2, 3)
+    expected = model(batch)[0]
+    model.to("xpu")
+    with mode():
+        torch.testing.assert_close(model(batch.to("xpu"))[0].cpu(), expected)
+
+
 @pytest.mark.parametrize("options", [{"fused": True}, {"foreach": True}])
 def test_optimizers(options):
     model, batch = nn.Linear(3, 3), torch.randn(2, 3)

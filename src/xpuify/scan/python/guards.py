@@ -30,7 +30,7 @@ _MIXED = "It guards both what XPU needs and code that only CUDA can run: separat
 class _Guarding(Enum):
     BRANCH = auto()  # The span runs only if the test is true.
     REMAINDER = auto()  # The span is what is left when the other case has been dealt with.
-    REFUSAL = auto()  # The program stops before the span if the test is false.
+    REFUSAL = auto()  # The span is refused or skipped if the test is false.
 
 
 def settle(module: Module, hits: list[Hit], kernels: list[int]) -> list[Hit]:
@@ -105,7 +105,7 @@ def _guarded(module: Module, test: Node, through_variable: bool = True) -> Itera
         elif outer.type == "boolean_operator" and text(field(outer, "operator")) == "and":
             yield outer.byte_range, _Guarding.BRANCH
         elif outer.type == "decorated_definition":
-            yield outer.byte_range, _Guarding.REMAINDER
+            yield outer.byte_range, _Guarding.REFUSAL
         elif outer.type == "assert_statement":
             yield _rest(outer), _Guarding.REFUSAL
         elif outer.type == "return_statement" and through_variable:

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from xpuify.catalog.packages import by_import
 from xpuify.catalog.substitutes import substitutes
-from xpuify.catalog.terms import Risk, Route
+from xpuify.catalog.terms import Handling, Risk, Route
 from xpuify.scan.facts import Edit, Hit
 from xpuify.scan.python.roles import Meaning, Role, receiving_call, role, uses_of, value_of
 from xpuify.scan.python.rules import torch_rule
@@ -38,6 +38,7 @@ DEVICE = Meaning(
     ),
     peers=re.compile(r"""["'](cpu|mps)["']|cuda\.is_available"""),
 )
+_IMPLEMENTATION = re.compile(r"(?<![a-z])impl(ementation)?\b")
 _SHAPE = re.compile(r"cuda(:(\d*|%[ds]|\{[^{}]*\})|\{[^{}]*\})?")
 _OTHER_LIBRARIES = {"tvm", "taichi", "paddle", "jax", "mxnet", "open3d", "mitsuba", "lightgbm", "catboost", "gpt4all"}
 
@@ -64,6 +65,8 @@ def check(site: Site) -> Iterator[Hit]:
         yield site.rewritten(rule, _widened(site, ", "))
     elif _is_enum_member(site):
         yield site.hit(rule, note="Give this enumeration a member for `xpu`.")
+    elif found == Role.UNSURE and _IMPLEMENTATION.search(text(destination)):
+        yield site.hit(rule, Handling.NONE, "It names a kernel's implementation, not a device.")
     elif found == Role.UNSURE:
         yield site.hit(rule, note="The source does not show whether this is a torch device.")
     elif destination.type == "case_pattern":

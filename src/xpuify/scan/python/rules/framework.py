@@ -113,4 +113,5 @@ def check_flash_option(site: Site) -> Iterator[Hit]:
 @on_string("cudaexecutionprovider", "tensorrtexecutionprovider")
 def check_provider(site: Site) -> Iterator[Hit]:
     if site.name in ("CUDAExecutionProvider", "TensorrtExecutionProvider"):
-        yield site.hit(PROVIDER)
+        is_probe = site.parent.type == "comparison_operator"
+        yield site.hit(PROVIDER, Handling.NONE, "It only asks.") if is_probe else site.hit(PROVIDER)

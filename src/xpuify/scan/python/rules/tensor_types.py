@@ -35,6 +35,8 @@ def check(site: Site) -> Iterator[Hit]:
         yield site.hit(TENSOR_TYPE, note=_UNCLEAR)
     elif site.call:
         yield site.rewritten(TENSOR_TYPE, replacing(site.node, on_cpu), inserting(site.parent.end_byte, moved))
+    elif not uses and re.search(rb"parse_args\(|__main__", site.module.source.text):
+        yield site.hit(TENSOR_TYPE, Handling.NONE, "The script never uses it.")
     elif uses.keys() == {"type"}:
         yield site.rewritten(TENSOR_TYPE, replacing(site.node, _type_name(site, kind)))
     elif "call" in uses and uses.keys() <= {"call", "type"}:
