@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -25,6 +26,20 @@ def build(xpuify, tmp_path_factory):
 @pytest.fixture
 def cache_folder(tmp_path):
     return tmp_path / "a cache"
+
+
+@pytest.fixture(scope="session")
+def cache_after_one_run(build, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cache")
+    environment = {"XPUIFY_DEVICE": "rehearsal", "XPUIFY_CACHE_DIR": str(folder), "PATH": os.defpath}
+    subprocess.run([build("shift.cu"), "1", "plain"], env=environment, check=True)
+    return folder
+
+
+@pytest.fixture
+def warm_cache(cache_after_one_run, cache_folder):
+    """Fill the test's cache with shift.cu's kernel."""
+    return shutil.copytree(cache_after_one_run, cache_folder)
 
 
 @pytest.fixture

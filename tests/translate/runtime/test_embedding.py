@@ -3,6 +3,11 @@ import pytest
 from xpuify.translate import runtime
 
 
+@pytest.fixture(scope="module")
+def cache_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
 @pytest.fixture
 def host(build):
     return build("embedded_host.cpp", "embedded_kernels.cu", "-w", "-I", runtime.sycl().prefix / "include")

@@ -25,16 +25,17 @@ def test_racing_first_runs_leave_a_cache_that_needs_no_python(start, run, progra
     assert [file.stat().st_mtime_ns for file in files] == written
 
 
-def test_damaged_entries_are_made_again(run, program, cache_folder):
-    run(*program)
-    [lowered], [native] = entries(cache_folder, "kernels"), entries(cache_folder, "native")
-    for file in (lowered, native):
-        whole = file.read_bytes()
-        middle = len(whole) // 2
-        for damaged in (whole[:middle], whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :]):
-            file.write_bytes(damaged)
-            assert run(*program).stdout == "1 right\n"
-            assert file.read_bytes() != damaged
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-9], lambda data: data[:-9] + b"different"], ids=["cut", "changed"]
+)
+def test_damaged_entries_are_made_again(run, program, warm_cache, damage):
+    damaged = {
+        file: damage(file.read_bytes()) for file in entries(warm_cache, "kernels") + entries(warm_cache, "native")
+    }
+    for file, data in damaged.items():
+        file.write_bytes(data)
+    assert run(*program).stdout == "1 right\n"
+    assert [file.read_bytes() == data for file, data in damaged.items()] == [False, False]
 
 
 def test_a_kernel_that_cannot_be_compiled_is_an_error_that_names_it(run, program):

@@ -60,7 +60,7 @@ def record(program: Program) -> bool:
             subprocess.run(command, capture_output=True, text=True, check=True)
             done = subprocess.run([executable], capture_output=True, text=True, check=True, timeout=20)
         except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
-            print(f"{program.name}: {error}\n{error.stdout or ''}{error.stderr or ''}"[:1500], file=sys.stderr)
+            print(f"{program.name}: {error}", error.stdout or "", error.stderr or "", sep="\n", file=sys.stderr)
             return False
     program.recording.write_text(done.stdout)
     return True

@@ -6,6 +6,9 @@
 // CUB and Thrust would otherwise mark every call for a profiler that is never there.
 #define CCCL_DISABLE_NVTX
 
+// And with -rdc, they would expect kernels to be able to launch kernels.
+#define CCCL_DISABLE_CDP
+
 // They also read this, which clang's own CUDA headers would have defined, without including cuda.h.
 #if defined(__CUDACC__) && !defined(CUDA_VERSION)
 #define CUDA_VERSION CUDART_VERSION

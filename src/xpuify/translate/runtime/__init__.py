@@ -94,7 +94,7 @@ def _build(folder: Path) -> None:
     )
     _run("g++", *_FLAGS, *sycl().compile_flags, "-I", HEADERS, "-iquote", SOURCES, "-c", whole, "-o", compiled)
     _run("ar", "rcs", folder / f"lib{NAME}.a", compiled)
-    shared = ["-shared", f"-Wl,-soname,lib{NAME}.so", "-Wl,-z,nodelete", "-o", folder / f"lib{NAME}.so"]
+    shared = ["-shared", f"-Wl,-soname,lib{NAME}.so", "-Wl,-z,nodelete", "-o", f"{folder}/lib{NAME}.so"]
     _run("g++", *shared, compiled, *sycl().link_flags, "-ldl", "-pthread")
     compiled.unlink()
 

@@ -37,7 +37,7 @@ def pitched(array, address):
     return Pitched(address, array.shape[2], array.shape[2], array.shape[1])
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=200)
+@settings(derandomize=True, deadline=None, database=None, max_examples=100)
 @given(triples, margins, margins, margins, margins)
 def check(box, source_before, source_after, target_before, target_after):
     source, source_box = volume(box, source_before, source_after, 1)

@@ -22,7 +22,7 @@ struct Loaded {
 Loaded load_with_level_zero(const Device& device, const Code& code);
 Loaded load_with_opencl(const Device& device, const Code& code);
 
-// native.cpp. Goes by the cache of native binaries, and is safe on any thread.
+// native.cpp. Goes by the cache of native binaries.
 sycl::kernel load_kernel(const Device& device, const Lowered& lowered);
 
 // A function of a driver's library, which SYCL has loaded already. Programs need neither library in order to link.

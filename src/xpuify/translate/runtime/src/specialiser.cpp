@@ -18,9 +18,9 @@ Policy policy() {
   return choice == "0" ? Policy::never : choice == "now" ? Policy::at_once : Policy::when_busy;
 }
 
-using Builds = std::vector<std::shared_future<std::shared_ptr<Variant>>>;
+using Lowerings = std::vector<std::shared_future<Lowered>>;
 
-template <class Future> bool is_ready(const Future& future) {
+bool is_ready(const std::shared_future<Lowered>& future) {
   return future.wait_for(std::chrono::seconds(0)) != std::future_status::timeout;
 }
 
@@ -83,15 +83,15 @@ Specialiser::Specialiser(std::shared_ptr<Variant> base)
     : base_(std::move(base)), attempts_left_(base_->lowered.gains_from_facts && policy() != Policy::never ? 2 : 0) {}
 
 Variant& Specialiser::choose(const Image& image, const Device& device, const Launch& launch) {
-  if (building_.valid() && is_ready(building_)) collect();
+  if (lowering_.valid() && is_ready(lowering_)) collect(device);
   for (const auto& [facts, variant] : ready_) {
     if (facts.hold_for(launch)) return *variant;
   }
-  if (attempts_left_ > 0 && !building_.valid()) observe(image, device, launch);
+  if (attempts_left_ > 0 && !lowering_.valid()) observe(image, launch);
   return *base_;
 }
 
-void Specialiser::observe(const Image& image, const Device& device, const Launch& launch) {
+void Specialiser::observe(const Image& image, const Launch& launch) {
   if (!common_) common_.emplace(base(), launch);
   common_->keep_those_of(launch);
   threads_ += double(launch.grid.x) * launch.grid.y * launch.grid.z * launch.block_size();
@@ -106,18 +106,17 @@ void Specialiser::observe(const Image& image, const Device& device, const Launch
 
   // The program goes on with the base while the compiler runs. What is in the cache is loaded by the next launch.
   const bool now = at_once || lowered_already(image, request);
-  building_ = std::async(now ? std::launch::deferred : std::launch::async, [&image, &device, request] {
-    return std::make_shared<Variant>(lower(image, request), device);
-  });
+  lowering_ =
+      std::async(now ? std::launch::deferred : std::launch::async, [&image, request] { return lower(image, request); });
   if (now) return;
-  Builds& builds = global<Builds>();
-  erase_where(builds, is_ready<Build>);
-  builds.push_back(building_);
+  erase_where(global<Lowerings>(), is_ready);
+  global<Lowerings>().push_back(lowering_);
 }
 
-void Specialiser::collect() {
+// The driver's build stays on the program's thread: at exit, a driver is torn down under any other thread that uses it.
+void Specialiser::collect(const Device& device) {
   try {
-    ready_.emplace_back(*common_, std::exchange(building_, {}).get());
+    ready_.emplace_back(*common_, std::make_shared<Variant>(std::exchange(lowering_, {}).get(), device));
   } catch (const Failure& failure) {
     tell(failure.message + "\nThat build was to be faster. The kernel goes on running unspecialised.");
     attempts_left_ = 0;
@@ -125,7 +124,7 @@ void Specialiser::collect() {
 }
 
 void finish_specialising() {
-  for (const auto& build : std::exchange(global<Builds>(), {})) build.wait();
+  for (const auto& lowering : std::exchange(global<Lowerings>(), {})) lowering.wait();
 }
 
 }  // namespace xpuify::runtime

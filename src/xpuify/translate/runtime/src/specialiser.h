@@ -43,21 +43,19 @@ class Specialiser {
   const Lowered& base() const { return base_->lowered; }
 
  private:
-  using Build = std::shared_future<std::shared_ptr<Variant>>;
-
-  void observe(const Image& image, const Device& device, const Launch& launch);
-  void collect();
+  void observe(const Image& image, const Launch& launch);
+  void collect(const Device& device);
 
   std::shared_ptr<Variant> base_;
   std::vector<std::pair<Facts, std::shared_ptr<Variant>>> ready_;
   std::optional<Facts> common_;  // To the launches that the base has served.
-  Build building_;
+  std::shared_future<Lowered> lowering_;
   int attempts_left_;
   uint64_t launches_ = 0;
   double threads_ = 0;
 };
 
-// Waits for builds that are under way, so that they reach the cache and outlive nothing that they use.
+// Waits for lowerings that are under way, so that they reach the cache and outlive nothing that they use.
 void finish_specialising();
 
 }  // namespace xpuify::runtime

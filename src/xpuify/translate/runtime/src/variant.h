@@ -22,7 +22,7 @@ inline std::string text_of(dim3 shape) {
 
 class Variant {
  public:
-  // Builds the kernel for the device. Safe on any thread.
+  // Builds the kernel for the device.
   Variant(Lowered lowered, const Device& device);
 
   void enqueue(Image& image, Stream& stream, const Launch& launch);
