@@ -19,7 +19,7 @@ _LINES = ["-gline-tables-only", "-fdebug-compilation-dir=."]
 
 # What to do about the errors that clang gives for code that nvcc takes.
 _ADVICE = {
-    rb"kernel launch from __|__host__ function '(__)?cuda\w+' in __|call to '(__)?cuda[A-Z]\w+'": (
+    rb"kernel launch from __|cudaLaunchDevice|__host__ function '(__)?cuda\w+' in __|call to '(__)?cuda[A-Z]\w+'": (
         "dynamic parallelism, and the runtime API in device code, cannot be translated; make these calls from the host"
     ),
     rb"initialization is not supported for __shared__": (
