@@ -3,7 +3,7 @@
 from xpuify.translate.ir.types import BOOL, FLOAT, I16, I32, I64, I128
 from xpuify.translate.ir.values import Value, number
 from xpuify.translate.ptx.floats import PRECISIONS, ROUNDINGS, flushed, limited, read_lanes
-from xpuify.translate.ptx.machine import Kind, Machine, instruction, take_kind
+from xpuify.translate.ptx.machine import Kind, Machine, expect, instruction, take_kind
 from xpuify.translate.ptx.syntax import Statement
 
 _TO_INTEGER = {"rni": "roundeven", "rzi": "trunc", "rmi": "floor", "rpi": "ceil"}
@@ -13,6 +13,8 @@ _TO_INTEGER = {"rni": "roundeven", "rzi": "trunc", "rmi": "floor", "rpi": "ceil"
 def convert(m: Machine, s: Statement) -> Value:
     target, source = take_kind(s), take_kind(s)
     rounding, limit, flush = s.take(*ROUNDINGS, *_TO_INTEGER, "rna"), s.take("sat", "relu"), bool(s.take("ftz"))
+    expect(len(s.operands) == (2 if target.lane == target else 3) and source.lane == source and source.name != "tf32")
+    expect(8 <= source.bits <= 64 and 8 <= target.bits <= 64)
     results = []
     for operand in reversed(s.operands[1:]):  # A packed result has its first operand in the upper half.
         (value,) = read_lanes(m, m.read(operand, source), source, flush and source.name == "f32")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from xpuify.translate import primitives
 from xpuify.translate.ir.types import DOUBLE, FLOAT, I16, I32, I64
 from xpuify.translate.ir.values import Value, number, real
-from xpuify.translate.ptx.machine import FLOAT_INSTRUCTIONS, Kind, Machine, instruction, take_kind
+from xpuify.translate.ptx.machine import FLOAT_INSTRUCTIONS, Kind, Machine, expect, instruction, take_kind
 from xpuify.translate.ptx.syntax import Statement
 
 ROUNDINGS = ("rn", "rz", "rm", "rp")  # In the library's order.
@@ -69,7 +69,8 @@ def arithmetic(m: Machine, s: Statement) -> Value:
 def fused(m: Machine, s: Statement) -> Value:
     rounding, is_bfloat = s.take(*ROUNDINGS) or "rn", "bf16" in s.text
 
-    def compute(*operands: Value) -> Value:
+    def compute(left: Value, right: Value, addend: Value) -> Value:
+        operands = (left, right, addend)
         if is_bfloat:
             return m.library("fma_to_odd", FLOAT, *operands)
         return m.intrinsic("fma", *operands) if rounding == "rn" else _directed(m, "fma", rounding, *operands)
@@ -94,6 +95,7 @@ def _approximate(m: Machine, opcode: str, value: Value, *divisor: Value) -> Valu
 @instruction("div", "rcp", "sqrt", "rsqrt", "sin", "cos", "ex2", "lg2", "tanh", table=FLOAT_INSTRUCTIONS)
 def function(m: Machine, s: Statement) -> Value:
     rounding = s.take(*ROUNDINGS, "approx", "full")
+    expect(len(s.operands) == (3 if s.opcode == "div" else 2))
 
     def exact(*operands: Value) -> Value:
         if s.opcode == "rcp":

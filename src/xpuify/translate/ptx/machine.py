@@ -74,6 +74,7 @@ class Machine(Builder):
                 part = KINDS[f"b{kind.bits // len(operand)}"]
                 return self.reinterpret(self.pack([self.read(each, part) for each in operand]), kind.type)
             case Name(text, negated):
+                expect(kind == PRED or not negated)
                 value = self.fit(self.raw(text), kind.type, kind.signed)
                 return self.binary("xor", value, 1) if negated else value
             case int() if kind.type.kind == "int":
@@ -125,6 +126,7 @@ class Machine(Builder):
 
     def unpack(self, value: Value, count: int) -> list[Value]:
         part = types.integer(value.type.bits // count)
+        expect(part.bits * count == value.type.bits)
         return [self.resize(self.binary("lshr", self.bits(value), index * part.bits), part) for index in range(count)]
 
     def library(self, name: str, result: Type, *arguments: Value | int) -> Value:
@@ -139,6 +141,12 @@ class Machine(Builder):
         highest = (1 << kind.bits - kind.signed) - 1
         value = self.intrinsic("smin", value, number(value.type, highest))
         return self.resize(self.intrinsic("smax", value, number(value.type, ~highest if kind.signed else 0)), kind.type)
+
+
+def expect(condition: object) -> None:
+    """The statement is refused unless this holds."""
+    if not condition:
+        raise ValueError
 
 
 def take_kind(statement: Statement) -> Kind:

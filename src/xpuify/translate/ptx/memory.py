@@ -4,7 +4,7 @@ from xpuify.translate import primitives
 from xpuify.translate.ir import types
 from xpuify.translate.ir.types import BOOL, I16, I32, I64, PTR, VOID, Space
 from xpuify.translate.ir.values import Value, number
-from xpuify.translate.ptx.machine import PRED, S32, U32, Kind, Machine, instruction, take_kind
+from xpuify.translate.ptx.machine import PRED, S32, U32, Kind, Machine, expect, instruction, take_kind
 from xpuify.translate.ptx.syntax import Address, Name, Operand, Statement
 
 # Local and constant addresses stay generic ones, which is all that a program can tell of them.
@@ -50,6 +50,7 @@ def access(m: Machine, s: Statement) -> None:
     _drop_hints(s)
     kind, count, space = take_kind(s), int(s.take("v2", "v4", "v8")[1:] or 1), _take_space(s)
     ordering, volatile = _take_ordering(s), s.take(*_PAST_THE_CACHE)
+    expect(set(ordering[-1:]) <= {"monotonic", "release" if s.opcode == "st" else "acquire"})
     place, data = s.operands if s.opcode == "st" else s.operands[::-1]
     registers = list(data) if isinstance(data, tuple) else [data]
     address, size = _pointer(m, place, space), kind.bits // 8
@@ -75,6 +76,8 @@ def atomic(m: Machine, s: Statement) -> Value | None:
     kind, op, ordering = take_kind(s), _ATOMICS[s.take(*_ATOMICS)], _take_ordering(s, "relaxed")
     place, *rest = s.operands[s.opcode == "atom" :]
     address, operands = _pointer(m, place, _take_space(s)), [m.read(each, kind) for each in rest]
+    expect(len(operands) == (2 if op == "cas" else 1))
+    expect(not kind.is_float or op in ("add", "min", "max"))
     old: Value
     if op == "cas":
         old = m.add("cmpxchg", types.struct(kind.type, BOOL), address, *operands, align=kind.bits // 8)
@@ -90,8 +93,7 @@ def atomic(m: Machine, s: Statement) -> Value | None:
 
 
 def _add_narrow(m: Machine, address: Value, kind: Kind, op: str, operand: Value) -> Value:
-    if op != "add":
-        raise ValueError(op)
+    expect(op == "add")
     return m.library(f"atomic_add_{kind.name}", I16 if kind.bits == 16 else I32, address, operand)
 
 

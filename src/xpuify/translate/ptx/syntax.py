@@ -138,7 +138,8 @@ class _Parser:
         if token == "[":
             base, offsets = self.operand(), []
             while not self.accept("]"):
-                self.accept("+") or self.accept(",")
+                if not self.accept("+"):
+                    self.accept(",")
                 offsets.append(self.operand())
             return Address(base, tuple(offsets))
         if token == "!":

@@ -31,7 +31,8 @@ def _with_predicate(m: Machine, s: Statement, value: Value, predicate: Value) ->
 
 @instruction("bar", "barrier")
 def barrier(m: Machine, s: Statement) -> Value | None:
-    s.take("cta"), s.take("aligned")
+    s.take("cta")
+    s.take("aligned")
     scope, action = s.take("warp"), s.take("sync", "red")
     if len(s.operands) != (3 if action == "red" else 1) or not action:
         raise Refusal(f"a named barrier for part of a block (`{s.text}`)", "use __syncthreads() or __syncwarp()")

@@ -19,6 +19,7 @@ from xpuify.translate.ptx.machine import (
     SPECIAL_REGISTERS,
     Machine,
     Register,
+    expect,
 )
 from xpuify.translate.ptx.syntax import Declaration, Item, Label, Name, Statement, parse
 from xpuify.translate.refusal import MARKER, Refusal
@@ -49,6 +50,18 @@ _ROUTES = {
     r".*mbarrier": ("asynchronous-barrier", "use __syncthreads()"),
     r"tex|tld4|txq|su(ld|st|red|q)": ("texture", "use tex1D, tex2D or tex3D on a texture object"),
 }
+
+_WORDS = {"b32", "u32", "s32"}
+_INTEGERS = {f"{family}{bits}" for family in "bus" for bits in (16, 32, 64)}
+_FLOATS = {"f16", "bf16", "f16x2", "bf16x2", "f32", "f64"}
+_KINDS_TAKEN = {opcode: _FLOATS | (_INTEGERS if opcode in INSTRUCTIONS else set()) for opcode in FLOAT_INSTRUCTIONS}
+_KINDS_TAKEN |= dict.fromkeys(("mov", "ld", "ldu", "st", "cvt"), set(KINDS))
+_KINDS_TAKEN |= dict.fromkeys(("atom", "red", "set", "setp", "selp", "slct"), _INTEGERS | _FLOATS)
+_KINDS_TAKEN |= dict.fromkeys(("and", "or", "xor", "not", "vote", "bar", "barrier"), _INTEGERS | {"pred"})
+_KINDS_TAKEN |= dict.fromkeys(
+    ("lop3", "shf", "prmt", "fns", "bmsk", "szext", "shfl", "redux", "mul24", "mad24"), _WORDS
+)
+_KINDS_TAKEN |= {"testp": {"f32", "f64"}, "createpolicy": {"b64"}}
 
 
 class Snippet(NamedTuple):
@@ -199,7 +212,12 @@ class _Body:
                 raise Refusal(f"the {family} instruction `{statement.text}`", route)
         try:
             self.translate(statement)
-        except (KeyError, ValueError, IndexError):  # An unknown opcode or type, or operands of the wrong form.
+        except (
+            ArithmeticError,
+            LookupError,
+            TypeError,
+            ValueError,
+        ):  # An unknown opcode or type, or operands of the wrong form.
             statement.modifiers.append("?")
         if statement.modifiers:
             raise Refusal(f"the PTX instruction `{statement.text}`", "write it as plain CUDA C++, or with an intrinsic")
@@ -211,6 +229,8 @@ class _Body:
             self.enter(Block())
             return
         kinds = [KINDS[each] for each in statement.modifiers if each in KINDS]
+        allowed = _KINDS_TAKEN.get(statement.opcode, _INTEGERS)
+        expect(all(each.name in allowed for each in kinds))
         on_floats = statement.opcode in FLOAT_INSTRUCTIONS and any(each.is_float for each in kinds)
         result = (FLOAT_INSTRUCTIONS if on_floats else INSTRUCTIONS)[statement.opcode](self.machine, statement)
         if result is not None:
