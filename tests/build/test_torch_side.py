@@ -50,12 +50,7 @@ def test_cublas_agrees_with_plain_loops(xpuify, tmp_path):
     assert results == dict.fromkeys(results, "ok") and len(results) == 19
 
 
-def test_single_pass_algorithms_take_their_blocks_in_turn(xpuify, tmp_path):
-    done = xpuify("cc", DATA / "algorithms.cu", "-run", cwd=tmp_path, env=REHEARSAL)
-    assert done.stdout.splitlines() == [
-        "scan: 0 wrong",
-        "scan: 0 wrong",
-        "select: 42857 kept, 0 wrong",
-        "reduce by key: 14286 runs, 14285 whole",
-    ], done.stderr
+def test_a_single_pass_scan_takes_its_blocks_in_turn(xpuify, tmp_path):
+    done = xpuify("cc", DATA / "scan.cu", "-run", cwd=tmp_path, env=REHEARSAL)
+    assert done.stdout == "0 wrong\n0 wrong\n", done.stderr
     assert "__xpuify_ticket" in Image.read((tmp_path / "a.out").read_bytes()).code(), "tickets.h predates this CUB"

@@ -74,7 +74,7 @@ def for_host(compiler: Sequence[str], flags: Sequence[str], header: str) -> list
 
     def make(folder: Path) -> None:
         (folder / "torch.h").write_text(f"#include <{header}>\n")
-        command = [*compiler, *flags, "-x", "c++-header", folder / "torch.h", "-o", folder / "torch.h.gch"]
+        command = [*compiler, *flags, "-x", "c++-header", f"{folder}/torch.h", "-o", f"{folder}/torch.h.gch"]
         subprocess.run(command, check=True, capture_output=True)
         _prune(folder.parent)
 

@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import tomllib
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
@@ -67,7 +68,8 @@ class _Run:
         name = self.system.get("build-backend", "setuptools.build_meta:__legacy__")
         backend = BuildBackendHookCaller(str(self.root), name, self.system.get("backend-path"), self._watch)
         try:
-            return folder / backend.build_wheel(str(folder))
+            with warnings.catch_warnings(action="ignore"):  # They are for the project's authors.
+                return folder / backend.build_wheel(str(folder))
         except BackendUnavailable:
             raise XpuifyError(f"the project builds with {name}, which is not installed{self._lacking()}") from None
 
