@@ -1,6 +1,5 @@
 """Random PTX snippets and kernels give the results that they gave on an NVIDIA GPU."""
 
-import os
 import runpy
 from pathlib import Path
 
@@ -8,8 +7,7 @@ import pytest
 
 DATA = Path(__file__).with_name("data")
 program = runpy.run_path(str(DATA / "generate.py"))["program"]
-# Each seed takes some 20 seconds. XPUIFY_ALL_KERNELS=1 runs them all.
-RECORDINGS = sorted(DATA.glob("generated/*.out"))[:: 1 if os.environ.get("XPUIFY_ALL_KERNELS") else 2]
+RECORDINGS = sorted(DATA.glob("generated/*.out"))
 
 
 @pytest.mark.parametrize("recording", RECORDINGS, ids=lambda path: f"seed {path.stem}")

@@ -54,7 +54,8 @@ def refuse_remains(module: Module, entry: Function) -> None:
     defined = set(module.definitions())
     for it in entry.instructions():
         if it.callee == MARKER:
-            raise Refusal(*(_string(module, each) for each in it.arguments), at=it)
+            construct, route = (_string(module, each) for each in it.arguments)
+            raise Refusal(construct, route, it)
         if it.callee in defined:
             raise Refusal(f"the recursive function {demangle(it.callee)}", "make it a loop with its own stack", it)
         if it.op == "call" and not (is_built_in(it.callee) or intrinsics.is_known(it.callee)):

@@ -51,11 +51,12 @@ _ROUTES = {
     r"tex|tld4|txq|su(ld|st|red|q)": ("texture", "use tex1D, tex2D or tex3D on a texture object"),
 }
 
+_EVERY_KIND = set(KINDS)
 _WORDS = {"b32", "u32", "s32"}
 _INTEGERS = {f"{family}{bits}" for family in "bus" for bits in (16, 32, 64)}
 _FLOATS = {"f16", "bf16", "f16x2", "bf16x2", "f32", "f64"}
 _KINDS_TAKEN = {opcode: _FLOATS | (_INTEGERS if opcode in INSTRUCTIONS else set()) for opcode in FLOAT_INSTRUCTIONS}
-_KINDS_TAKEN |= dict.fromkeys(("mov", "ld", "ldu", "st", "cvt"), set(KINDS))
+_KINDS_TAKEN |= dict.fromkeys(("mov", "ld", "ldu", "st", "cvt"), _EVERY_KIND)
 _KINDS_TAKEN |= dict.fromkeys(("atom", "red", "set", "setp", "selp", "slct"), _INTEGERS | _FLOATS)
 _KINDS_TAKEN |= dict.fromkeys(("and", "or", "xor", "not", "vote", "bar", "barrier"), _INTEGERS | {"pred"})
 _KINDS_TAKEN |= dict.fromkeys(
