@@ -51,7 +51,7 @@ tiny.call(True)
 
 
 def test_a_refused_kernel_stops_the_build_unless_allowed_and_only_changes_are_rebuilt(xpuify, tiny, unpacked, tmp_path):
-    files = {"inc/answer.h": "#define ANSWER 41\n", "other.cpp": "int other;\n", "prebuilt.whl": ""}
+    files = {"inc/answer.h": "#define ANSWER 41\n", "other.cpp": "int other;\n", "prebuilt.whl": "", "use.py": USE}
     root = tiny(KERNELS + MODULE, WARY_SETUP, **files)
     refused = xpuify("build", root, "-o", tmp_path / "dist")
     assert refused.returncode == 1
@@ -64,7 +64,7 @@ def test_a_refused_kernel_stops_the_build_unless_allowed_and_only_changes_are_re
     again = xpuify("build", root, "-o", tmp_path / "dist", "--allow-missing")
     assert "compiled  tiny.cu" in again.stderr and "unchanged other.cpp" in again.stderr
 
-    done = xpuify("run", "--device", "rehearsal", "-", input=USE, env=unpacked(again))
+    done = xpuify("run", "--device", "rehearsal", root / "use.py", env=unpacked(again))
     assert done.stdout == "42\n", done.stderr
     assert "RuntimeError" in done.stderr and "wgmma" in done.stderr
 

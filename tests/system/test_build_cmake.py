@@ -41,10 +41,10 @@ USE = "import tiny, torch; x = torch.zeros(1).cuda(); tiny.fill(x.data_ptr()); p
 
 
 def test_a_project_that_builds_with_cmake(xpuify, project, tmp_path):
-    root = project({"setup.py": SETUP, "CMakeLists.txt": CMAKE, "tiny.cu": SOURCE})
+    root = project({"setup.py": SETUP, "CMakeLists.txt": CMAKE, "tiny.cu": SOURCE, "use.py": USE})
     built = xpuify("build", root, "-o", tmp_path)
     assert built.returncode == 0, built.stderr
     zipfile.ZipFile(built.stdout.strip()).extractall(tmp_path / "site")
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    done = xpuify("run", "--device", "rehearsal", "-", input=USE, env=environment)
+    done = xpuify("run", "--device", "rehearsal", root / "use.py", env=environment)
     assert done.stdout == "42.0\n", done.stderr

@@ -94,7 +94,7 @@ def _compile(role: str, program: list[str], arguments: list[str], source: Path) 
     sys.stderr.write(done.stderr)
     if kept and not done.returncode:
         kept.store(done.stderr)
-    outcome = "failed" if done.returncode else "compiled"
+    outcome: journal.Outcome = "failed" if done.returncode else "compiled"
     journal.record(journal.Compiled(str(source.absolute()), outcome, time.monotonic() - start, done.stderr))
     return done.returncode
 

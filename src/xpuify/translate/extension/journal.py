@@ -10,11 +10,13 @@ WORKSPACE = "XPUIFY_BUILD_WORKSPACE"
 ALLOW_MISSING = "XPUIFY_ALLOW_MISSING"
 FILE = "journal.jsonl"
 
+Outcome = Literal["compiled", "unchanged", "failed"]
+
 
 @dataclass(frozen=True)
 class Compiled:
     source: str
-    outcome: Literal["compiled", "unchanged", "failed"]
+    outcome: Outcome
     seconds: float
     messages: str
 
