@@ -3,8 +3,6 @@
 import subprocess
 from pathlib import Path
 
-import pytest
-
 import xpuify.translate
 
 TRANSLATE = Path(xpuify.translate.__file__).parent
