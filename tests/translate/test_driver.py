@@ -102,6 +102,14 @@ def test_ahead_of_time_lowers_nothing_at_launch(cc, output_of, tmp_path):
     assert output_of(built, PYTHONHOME="/no/python/here", XPUIFY_CACHE_DIR=str(tmp_path / "empty")) == "4\n"
 
 
+def test_names_need_not_be_ascii(cc, output_of):
+    source = """
+        __managed__ int größe = 4;
+        __global__ void zähle() { ++größe; }
+        int main() { zähle<<<1, 1>>>(), cudaDeviceSynchronize(), printf("%d", größe); }"""
+    assert output_of(cc("-g", "-O2", "-x", "cu", "ein maß.cpp", files={"ein maß.cpp": source})) == "5"
+
+
 def test_dump_has_every_stage(cc, tmp_path):
     from xpuify.translate.lower.pipeline import STAGES
 

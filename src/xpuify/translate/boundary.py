@@ -11,6 +11,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from xpuify.translate import library, primitives, ptx, segment
 from xpuify.translate.ir.module import Module
+from xpuify.translate.ir.syntax import plain
 from xpuify.translate.ir.types import Space
 from xpuify.translate.ir.values import Function, Instruction, Symbol, Value
 from xpuify.translate.lower import externals, intrinsics
@@ -66,6 +67,7 @@ def refuse_remains(module: Module, entry: Function) -> None:
 
 
 def demangle(name: str) -> str:
+    name = plain(name)
     function = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"]
     function.restype = ctypes.c_char_p
     readable = function(name.encode(), None, None, None) if name.startswith("_Z") else None

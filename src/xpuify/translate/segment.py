@@ -6,6 +6,7 @@ from xpuify.translate.image import Image
 from xpuify.translate.ir import types
 from xpuify.translate.ir.module import Module
 from xpuify.translate.ir.parser import Variable
+from xpuify.translate.ir.syntax import plain
 from xpuify.translate.ir.types import Space
 from xpuify.translate.ir.values import Constant, Instruction, Symbol, Value
 from xpuify.translate.refusal import Refusal
@@ -31,12 +32,12 @@ def describe(module: Module, image: Image) -> None:
             continue
         kind = "constant" if variable.space == Space.CONSTANT else "device"
         kind = "managed" if variable.section == MANAGED_SECTION else kind
-        image.add("variable", name, types.size(variable.type), variable.align, kind)
+        image.add("variable", plain(name), types.size(variable.type), variable.align, kind)
         if held[name].data:
-            image.add("data", name, blob=held[name].data)
+            image.add("data", plain(name), blob=held[name].data)
     for name, each in held.items():
-        for address in each.addresses:
-            image.add("address", name, *address)
+        for offset, target, addend in each.addresses:
+            image.add("address", plain(name), offset, plain(target), addend)
 
 
 def is_fixed(variable: Variable) -> bool:

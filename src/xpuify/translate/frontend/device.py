@@ -11,6 +11,7 @@ from xpuify.translate.frontend.settings import Settings
 from xpuify.translate.image import Image
 from xpuify.translate.ir import debug
 from xpuify.translate.ir.module import Module
+from xpuify.translate.ir.syntax import plain
 from xpuify.translate.lower import function_pointers
 from xpuify.translate.refusal import Finding, Refusal
 
@@ -41,7 +42,7 @@ def image(code: str, settings: Settings, with_lines: Callable[[], str]) -> Image
         refused = {each.kernel for each in found}
         for kernel in module.kernels():
             if boundary.demangle(kernel) not in refused:
-                result.add("lowered", kernel, blob=bytes(lower(module, kernel)))
+                result.add("lowered", plain(kernel), blob=bytes(lower(module, plain(kernel))))
     return result
 
 

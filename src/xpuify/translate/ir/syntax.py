@@ -22,6 +22,11 @@ def unescape(text: str) -> bytes:
     return re.sub(rb"\\(\\|\w\w)", lambda m: m[1] if m[1] == b"\\" else bytes([int(m[1], 16)]), text.encode())
 
 
+def plain(symbol: str) -> str:
+    """A symbol's name as the linker knows it. LLVM quotes and escapes one that is not ASCII."""
+    return unescape(symbol[1:-1]).decode() if symbol.startswith('"') else symbol
+
+
 class Tokens:
     """A cursor in one statement."""
 

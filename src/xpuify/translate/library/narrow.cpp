@@ -32,5 +32,7 @@ static Word add_lanes_atomically(Word* place, Word operand) {
 }
 
 EXPORT u16 __xpuify_atomic_add_bf16(u16* place, u16 value) { return add_lanes_atomically<add_bfloat16>(place, value); }
-EXPORT u32 __xpuify_atomic_add_bf16x2(u32* place, u32 value) { return add_lanes_atomically<add_bfloat16>(place, value); }
+EXPORT u32 __xpuify_atomic_add_bf16x2(u32* place, u32 value) {
+  return add_lanes_atomically<add_bfloat16>(place, value);
+}
 EXPORT u32 __xpuify_atomic_add_f16x2(u32* place, u32 value) { return add_lanes_atomically<add_half>(place, value); }

@@ -14,7 +14,9 @@ struct Number {
   bool infinite = false, nan = false;
 
   bool is_zero() const { return digits == 0 && !infinite; }
-  int length() const { return digits >> 64 ? 128 - __builtin_clzl(digits >> 64) : 64 - __builtin_clzg(u64(digits), 64); }
+  int length() const {
+    return digits >> 64 ? 128 - __builtin_clzl(digits >> 64) : 64 - __builtin_clzg(u64(digits), 64);
+  }
 
   Number with_exponent(int wanted) const {
     const int drop = wanted - exponent;
@@ -52,7 +54,8 @@ struct Format {
     const bool away = mode == (number.negative ? Rounding::down : Rounding::up);
     const bool increment = mode == Rounding::nearest ? rest + (digits >> 2 & 1) > 2 : away && rest;
     const u64 biased = exponent - least_exponent();
-    if (biased + 2 >= u64{1} << exponent_bits()) return infinity(number.negative) - !(away || mode == Rounding::nearest);
+    if (biased + 2 >= u64{1} << exponent_bits())
+      return infinity(number.negative) - !(away || mode == Rounding::nearest);
     return sign_bit | (biased * unit() + (digits >> 2) + increment);
   }
 };
@@ -81,7 +84,8 @@ EXPORT u64 __xpuify_rounded_fma(u64 left, u64 right, u64 addend, int precision, 
   if (c.infinite) return addend;
 
   const int product_top = product.exponent + product.length(), addend_top = c.exponent + c.length();
-  const int exponent = (c.is_zero() || (!product.is_zero() && product_top > addend_top) ? product_top : addend_top) - 120;
+  const int exponent =
+      (c.is_zero() || (!product.is_zero() && product_top > addend_top) ? product_top : addend_top) - 120;
   const u128 x = product.with_exponent(exponent).digits, y = c.with_exponent(exponent).digits;
   if (product.negative == c.negative) return format.write({c.negative, x + y, exponent}, mode);
   const bool negative = x == y ? mode == Rounding::down : x > y ? product.negative : c.negative;

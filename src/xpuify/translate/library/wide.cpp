@@ -21,7 +21,9 @@ static Halves shift_right(Halves value, u32 distance, u64 fill) {
 }
 
 EXPORT Halves __xpuify_wide_lshr(Halves value, u32 distance) { return shift_right(value, distance, 0); }
-EXPORT Halves __xpuify_wide_ashr(Halves value, u32 distance) { return shift_right(value, distance, i64(value[1]) >> 63); }
+EXPORT Halves __xpuify_wide_ashr(Halves value, u32 distance) {
+  return shift_right(value, distance, i64(value[1]) >> 63);
+}
 
 static Halves divide(Halves dividend, Halves divisor, bool wants_remainder) {
   if ((dividend[1] | divisor[1]) == 0) {
@@ -62,7 +64,9 @@ static Float to_float(Halves value, bool negative) {
 EXPORT float __xpuify_wide_uitofp_float(Halves value) { return to_float<float>(value, false); }
 EXPORT double __xpuify_wide_uitofp_double(Halves value) { return to_float<double>(value, false); }
 EXPORT float __xpuify_wide_sitofp_float(Halves value) { return to_float<float>(magnitude(value), is_negative(value)); }
-EXPORT double __xpuify_wide_sitofp_double(Halves value) { return to_float<double>(magnitude(value), is_negative(value)); }
+EXPORT double __xpuify_wide_sitofp_double(Halves value) {
+  return to_float<double>(magnitude(value), is_negative(value));
+}
 
 template <class Float>
 static Halves from_float(Float value) {

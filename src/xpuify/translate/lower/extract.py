@@ -7,6 +7,7 @@ from xpuify.errors import InputError
 from xpuify.translate import segment
 from xpuify.translate.boundary import demangle
 from xpuify.translate.ir.module import Module
+from xpuify.translate.ir.printer import escape
 from xpuify.translate.ir.types import Space
 from xpuify.translate.lower.kernel import Kernel
 from xpuify.translate.refusal import Refusal
@@ -15,6 +16,8 @@ DYNAMIC_SHARED = "__xpuify_dynamic_shared"
 
 
 def run(kernel: Kernel) -> None:
+    if not kernel.name.isascii():
+        kernel.name = f'"{escape(kernel.name.encode())}"'
     if kernel.name not in kernel.module:
         raise InputError(f"the device image has no kernel {kernel.name}; is it defined only in the host pass?")
     module = kernel.module = kernel.module.subset(kernel.module.reachable([kernel.name]))

@@ -4,6 +4,7 @@ from xpuify.translate import primitives, segment
 from xpuify.translate.ir import types
 from xpuify.translate.ir.builder import Builder, rewrite
 from xpuify.translate.ir.parser import Variable
+from xpuify.translate.ir.syntax import plain
 from xpuify.translate.ir.types import I32, Space
 from xpuify.translate.ir.values import Argument, Constant, Instruction, Storage, Symbol, Value
 from xpuify.translate.lower.extract import DYNAMIC_SHARED
@@ -42,6 +43,6 @@ def _home(kernel: Kernel, variable: Variable) -> Value:
         return kernel.add_argument(Argument(type, ["align 16"]), Source(_OF_THE_RUNTIME[variable.name]))
     if variable.initial is None:
         attributes = [f"align {variable.align}", *["noalias", "readonly"] * variable.constant]
-        return kernel.add_argument(Argument(type, attributes), Source("variable", (variable.name,)))
+        return kernel.add_argument(Argument(type, attributes), Source("variable", (plain(variable.name),)))
     data = None if variable.space == Space.SHARED else segment.contents(variable).data
     return Storage(type, types.size(variable.type), variable.align, data)
