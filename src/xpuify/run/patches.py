@@ -1,6 +1,7 @@
 """The few changes to torch itself. None wraps an operator or a factory, and none says that CUDA is there."""
 
 from collections.abc import Callable
+from functools import wraps
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -20,6 +21,7 @@ _BEFORE_CUDA = 19  # torch tries deserialisers by rising priority, and CUDA's ha
 def install() -> None:
     names.learn_devices()
     _alias_cuda_methods()
+    _serve_mixed_precision()
     _load_cuda_checkpoints()
     _serve_default_tensor_type()
     _serve_data_parallel()
@@ -43,6 +45,22 @@ def _alias_cuda_methods() -> None:
         kind.is_xpu = property(is_on_xpu)  # type: ignore[union-attr]  # `is_cuda` is rewritten to it.
 
 
+def _serve_mixed_precision() -> None:
+    """For CUDA these would switch themselves off, so no way of reaching them may be missed."""
+    start_autocast, start_scaler = torch.amp.autocast.__init__, torch.amp.GradScaler.__init__
+
+    @wraps(start_autocast)
+    def autocast(self: Any, device_type: str, *arguments: Any, **options: Any) -> None:
+        start_autocast(self, "xpu" if device_type == "cuda" else device_type, *arguments, **options)
+
+    @wraps(start_scaler)
+    def scaler(self: Any, device: str = "cuda", *arguments: Any, **options: Any) -> None:
+        start_scaler(self, "xpu" if device == "cuda" else device, *arguments, **options)
+
+    torch.amp.autocast.__init__ = autocast  # type: ignore[method-assign]
+    torch.amp.GradScaler.__init__ = scaler  # type: ignore[method-assign]
+
+
 def _load_cuda_checkpoints() -> None:
     restore_on: Callable[[Any, str], Any] = torch.serialization.default_restore_location
 
@@ -61,6 +79,8 @@ def _serve_default_tensor_type() -> None:
         on_xpu = name.startswith("torch.xpu.")
         set_type(name.replace(".xpu.", ".") if on_xpu else kind)
         torch.set_default_device("xpu" if on_xpu else None)
+        if on_xpu:
+            ledger.note("cpu-fallback", "set_default_tensor_type", "leaves torch.Tensor() and other threads on the CPU")
 
     vars(torch)["set_default_tensor_type"] = set_default_tensor_type
 

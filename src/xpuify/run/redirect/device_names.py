@@ -18,7 +18,8 @@ _TAKES_DEVICE = re.compile(r"to|cuda|xpu|type|to_empty|device|Generator|autocast
 _TAKES_BACKEND = re.compile(r"init_process_group|new_group|init_distributed\w*")
 _TAKES_DISPATCH_KEY = ("impl", "Library")
 _ONLY_SHOWS = ("format", "print", "dict", "Namespace", "SimpleNamespace")
-_SEARCHES_TEXT = ("startswith", "replace", "removeprefix", "strip", "lstrip", "split", "partition", "find", "count")
+_SEARCHES_TEXT = re.compile(r"(starts|ends)with|replace|remove(pre|suf)fix|[lr]?strip|r?(split|partition|find)|count")
+_ASSERTS = re.compile(r"assert(Not)?Equals?")
 
 
 def redirect(file: File) -> None:
@@ -134,7 +135,10 @@ class _Tests(_Net):
 
     def _look_up(self, node: ast.Subscript) -> ast.AST:
         wanted = self._is_look_up(node.value, node.slice)
+        is_text = self.variables.is_name(node.value) or may_hold_device(last_name(node.value))
         self.generic_visit(node)
+        if is_text and isinstance(node.slice, ast.Slice):
+            node.value = self.file.call("as_cuda", node.value, at=node.value)
         if wanted:
             node.value = self._either(node.value)
         return node
@@ -142,10 +146,13 @@ class _Tests(_Net):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         if not (isinstance(method := node.func, ast.Attribute) and node.args):
             return self.generic_visit(node)
-        is_look_up = method.attr == "get" and self._is_look_up(method.value, node.args[0])
-        is_search = method.attr in _SEARCHES_TEXT and self.variables.is_name(node.args[0], follow=False)
+        is_look_up = method.attr in ("get", "pop", "index") and self._is_look_up(method.value, node.args[0])
+        is_search = _SEARCHES_TEXT.fullmatch(method.attr) and self.variables.is_name(node.args[0], follow=False)
+        is_assertion = _ASSERTS.fullmatch(method.attr) and any(map(self.variables.is_name, node.args[:2]))
         self.generic_visit(node)
-        if is_look_up:
+        if is_assertion and not any(isinstance(each, ast.Starred) for each in node.args):
+            node.args[:2] = [self.converted(each, follow=False) for each in node.args[:2]]
+        elif is_look_up:
             method.value = self._either(method.value)
         elif is_search and not self.file.is_kept(node):
             method.value = self.file.call("spelled_like", method.value, node.args[0], at=method.value)
@@ -176,7 +183,7 @@ class _Tests(_Net):
         if isinstance(key, ast.Slice | ast.Starred | ast.Tuple | ast.List) or self.file.is_kept(key):
             return False
         if isinstance(key, ast.Constant) or self.file.resolve(key).startswith("torch."):
-            return self.variables.is_name(key)
+            return self.variables.is_name(key) or (_is_text(key) and "CUDA out of" in ast.unparse(key))
         return self.variables.is_name(key) or self.variables.is_name(table) or may_hold_device(last_name(key))
 
     def _either(self, table: ast.expr) -> ast.expr:

@@ -57,7 +57,7 @@ def _rewritten(source: Source) -> Rewritten:
     path = str(source.path)
     hits = _hits(source)
     kept = [hit for hit in hits if _is_kept(hit)]
-    ported = [hit for hit in hits if _is_edit_wanted(hit) and not _may_be_own_flag(hit, source)]
+    ported = [hit for hit in hits if _is_edit_wanted(hit) and not _is_better_unedited(hit, source)]
     edits = [_setting_both(edit, hit, source) for hit in ported for edit in hit.edits]
     tree = _parsed(applied(source.text, edits).decode(), path)
     places.restore(tree, source, edits)
@@ -118,10 +118,12 @@ def _is_edit_wanted(hit: Hit) -> bool:
     return bool(hit.edits) and not is_stood_in and not hit.rule.name.startswith("variable-")
 
 
-def _may_be_own_flag(hit: Hit, source: Source) -> bool:
-    """Whether an `is_cuda` may be no tensor's, and so have no `is_xpu` beside it. The stand-in takes either."""
+def _is_better_unedited(hit: Hit, source: Source) -> bool:
+    """`len("cuda:")`, and an `is_cuda` that may be no tensor's and so have no `is_xpu`: the stand-in takes either."""
     before = source.text[max(hit.start - 80, 0) : hit.start]
-    return hit.rule.name == "is-cuda" and bool(_NO_TENSOR.search(before) or _defines_is_cuda(source.text))
+    if hit.rule.name != "is-cuda":
+        return before.endswith(b"len(")
+    return bool(_NO_TENSOR.search(before) or _defines_is_cuda(source.text))
 
 
 @lru_cache(maxsize=1)

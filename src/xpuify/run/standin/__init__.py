@@ -5,6 +5,7 @@ from types import ModuleType
 
 from xpuify.run.standin.names import (
     EitherSpelling,
+    as_cuda,
     attribute,
     both_spellings,
     device,
@@ -16,6 +17,7 @@ from xpuify.run.standin.names import (
 
 __all__ = [
     "EitherSpelling",
+    "as_cuda",
     "attribute",
     "both_spellings",
     "device",

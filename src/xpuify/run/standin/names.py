@@ -43,10 +43,8 @@ def device(value: Any) -> Any:
         return value if value not in _cuda_devices else kind(ON_XPU[str(value)])
     if kind is str:
         return value if value not in ON_XPU else _respelled(value)
-    if kind is dict and any(_is_cuda_name(each) for each in value.values()):
-        return {key: device(each) for key, each in value.items()}
-    if kind in (list, tuple) and any(_is_cuda_name(each) for each in value):
-        return kind(devices(value))
+    if kind is dict and any(_is_cuda_name(each) for pair in value.items() for each in pair):
+        return {device(key): device(each) for key, each in value.items()}
     return ON_XPU.get(value, value) if isinstance(value, str) else value
 
 
@@ -89,12 +87,20 @@ class EitherSpelling:
 
     def __contains__(self, key: Any) -> bool:
         if type(self.table) is str and type(key) is str:
+            if key.startswith("CUDA out of"):
+                return key in self.table.replace("XPU out of", "CUDA out of")
             # A literal "xpu" was "cuda" in the user's file, and may be sought in any text.
             return key in spelled_like(self.table, key) or (key == "xpu" and "cuda" in self.table)
         return self._spelled(key) in self.table
 
     def get(self, key: Any, *arguments: Any, **keywords: Any) -> Any:
         return self.table.get(self._spelled(key), *arguments, **keywords)
+
+    def pop(self, key: Any, *arguments: Any, **keywords: Any) -> Any:
+        return self.table.pop(self._spelled(key), *arguments, **keywords)
+
+    def index(self, key: Any, *arguments: Any, **keywords: Any) -> Any:
+        return self.table.index(self._spelled(key), *arguments, **keywords)
 
     def _spelled(self, key: Any) -> Any:
         if type(key) is not str or key not in _TWINS or not isinstance(self.table, Container):
@@ -109,6 +115,11 @@ def spelled_like(text: Any, part: Any) -> Any:
     twin = _TWINS.get(text) or text.replace("cuda:", "xpu:")
     parts = part if type(part) is tuple else (part,)
     return twin if not any(each in text for each in parts) and any(each in twin for each in parts) else text
+
+
+def as_cuda(value: Any) -> Any:
+    """A name as CUDA spells it, for code that counts its characters."""
+    return _TWINS.get(value, value) if type(value) is str and value.startswith("xpu") else value
 
 
 def both_spellings(choices: Any) -> Any:

@@ -9,6 +9,7 @@ import io
 import pickle
 import threading
 import typing
+import unittest
 import zipfile
 from types import SimpleNamespace
 
@@ -61,6 +62,9 @@ def test_comparisons(device):
     assert device.startswith(("cuda", "mps")) and f"{device}:3".replace("cuda:", "") == "3"
     assert x.type() == "torch.cuda.FloatTensor"
     assert x.is_cuda and getattr(x, "is_cuda", False) and not x.cpu().is_cuda
+    assert str(x.device)[:4] == "cuda" and str(x.device)[len("cuda:") :] == "0" and device.endswith("cuda")
+    assert {"cuda": 1}.pop(x.device.type) == 1 and ["cpu", "cuda"].index(device) == 1
+    unittest.TestCase().assertEqual(x.device.type, "cuda")
     match device:
         case "cuda":
             pass
@@ -122,6 +126,12 @@ def test_own_cuda_methods_and_flags():
     assert batch.is_cuda and getattr(batch, "is_cuda") and SimpleNamespace(cuda=False).cuda is False
     assert placed(torch.Tensor.cuda(torch.ones(1)))
     assert placed(nn.utils.rnn.pack_sequence([torch.ones(2)]).cuda().data)
+
+
+def test_running_out_of_memory_is_recognised():
+    with pytest.raises(RuntimeError) as raised:
+        torch.empty(1 << 40, device="cuda")
+    assert "CUDA out of memory" in str(raised.value)
 
 
 def test_threads():

@@ -63,6 +63,23 @@ def test_an_fp32_island():
             assert (x @ x).dtype == torch.float32
 
 
+def test_mixed_precision_reached_indirectly():
+    class Scaler(torch.amp.GradScaler):
+        pass
+
+    @torch.jit.script
+    def scripted(x):
+        with torch.autocast("cpu", enabled=False):
+            return x + 1
+
+    scopes, x = [torch.autocast], torch.ones(2, 2).cuda()
+    with scopes[0](GPU):
+        assert (x @ x).dtype == torch.half
+        with scopes[0](GPU, enabled=False):
+            assert (x @ x).dtype == torch.float32
+    assert Scaler().is_enabled() and scripted(torch.ones(1)).item() == 2
+
+
 def test_legacy_types():
     kinds = {"long": torch.cuda.LongTensor}
     assert kinds["long"](2, 3).shape == (2, 3) and kinds["long"]([2, 3]).tolist() == [2, 3]
