@@ -40,7 +40,9 @@ def said(checks):
     ("gpus", "result", "words"),
     [
         ([(0xE223, "xe", True)], "READY", "Arc Pro B70"),
-        ([(0x1111, "i915", True)], "READY", "8086:1111"),
+        ([(0x56A1, "i915", True)], "READY", "8086:56a1"),
+        ([(0x3E92, "i915", True)], "READY WITH WARNINGS", "no family"),
+        ([(0x3E92, "i915", True), (0xE20B, "", False)], "BLOCKED", "no kernel driver"),
         ([], "BLOCKED", "--device rehearsal"),
         ([(0xE20B, "", False)], "BLOCKED", "no kernel driver"),
         ([(0xE20B, "vfio-pci", False)], "BLOCKED", "virtual machine"),
@@ -66,7 +68,7 @@ def test_missing_level_zero(machine):
 
 @pytest.mark.parametrize(("version", "result"), [("26.05.37020.3-1", "READY WITH WARNINGS"), ("26.22.1-1", "READY")])
 def test_a_driver_with_a_known_fault(machine, version, result):
-    status = f"Package: libze-intel-gpu1\nStatus: install ok installed\nSection: libs\nVersion: {version}\n\n"
+    status = f"Package: libze-intel-gpu1\nStatus: hold ok installed\nSection: libs\nVersion: {version}\n\n"
     assert verdict(machine((0xE211, "xe", True), files={**LIBRARIES, "var/lib/dpkg/status": status})) == result
 
 

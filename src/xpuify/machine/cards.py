@@ -11,6 +11,8 @@ from xpuify.machine.check import Check, Status
 
 _INTEL = 0x8086
 _DISPLAY_CONTROLLER = 0x03
+# The first byte of the PCI ids of Arc A, Max, Arc B, and the Meteor, Arrow, Lunar and Panther Lake processors.
+_TORCH_FAMILIES = (0x56, 0x0B, 0xE2, 0x7D, 0xB6, 0x64, 0xB0)
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,9 @@ def _check_card(root: Path, card: Card) -> Check:
     def failed(problem: str, fix: str) -> Check:
         return Check("GPU", Status.FAIL, f"{card} {problem}.", fix)
 
+    if card.pci_id >> 8 not in _TORCH_FAMILIES:
+        fix = "PyTorch supports Arc, Data Center Max and Core Ultra graphics; the computation below is the test."
+        return Check("GPU", Status.WARN, f"{card} is of no family that PyTorch is known to support.", fix)
     if card.driver.startswith("vfio"):
         return failed("is reserved for a virtual machine", "Unbind it from vfio-pci, or work inside that machine.")
     if card.driver not in ("xe", "i915"):

@@ -15,7 +15,7 @@ _PARTS = {
     "Level Zero driver": ("libze_intel_gpu.so.1", "libze-intel-gpu1"),
 }
 _INSTALLED_DRIVER = re.compile(
-    r"^Package: libze-intel-gpu1\nStatus: install ok installed\n(?:.+\n)*?Version: (\d+\.\d+)", re.MULTILINE
+    r"^Package: libze-intel-gpu1\nStatus: \w+ ok installed\n(?:.+\n)*?Version: (\d+\.\d+)", re.MULTILINE
 )
 
 
@@ -44,7 +44,9 @@ def _check_version(root: Path, cards: list[Card]) -> Iterator[Check]:
     for model, fault in known:
         detail = f"With driver {installed[1]} on the {model.name}, {fault.effect} ({fault.source})."
         yield Check("Driver version", Status.WARN, detail, f"Upgrade libze-intel-gpu1 to {fault.fixed_in} or later.")
-    if not known:
+    if not models:
+        yield Check("Driver version", Status.INFO, f"{installed[1]}; its faults on this card are not known.")
+    elif not known:
         yield Check("Driver version", Status.PASS, installed[1])
 
 

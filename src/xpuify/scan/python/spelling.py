@@ -141,21 +141,14 @@ class NeutralSpelling(Spelling):
 
     def _is_scripted(self) -> bool:
         """By a decorator, or by a call in this file."""
-        called = (
-            " ".join(re.findall(r"jit\.script\((\w*)", self.module.source.slice(0, len(self.module.source.text))))
-            if b"jit.script(" in self.module.source.text
-            else ""
-        )
+        passed = self.module.remembered(_passed_to_script)
         for outer in self.module.ancestors(self.node):
             name = text(outer.child_by_field_name("name")) if outer.type == "function_definition" else ""
-            if called and name and (name == "forward" or name in called.split()):
+            if name and passed and name in ("forward", *passed):
                 return True
-            marks = (
-                [each for each in outer.named_children if each.type == "decorator"]
-                if outer.type == "decorated_definition"
-                else []
-            )
-            if any(_SCRIPTED.search(text(each)) for each in marks):
+            if outer.type == "decorated_definition" and any(
+                _SCRIPTED.search(text(each)) for each in children(outer)[:-1]
+            ):
                 return True
         return False
 
@@ -182,6 +175,10 @@ class RedirectSpelling(Spelling):
 
     def preamble(self, edits: Iterable[Edit]) -> list[Edit]:
         return []
+
+
+def _passed_to_script(module: Module) -> list[str]:
+    return [name.decode() for name in re.findall(rb"jit\.script\((\w*)", module.source.text)]
 
 
 def spelling_at(module: Module, node: Node) -> Spelling:
