@@ -89,7 +89,8 @@ def test_ledger_and_profile(rehearse, project):
 
 
 def test_strict(rehearse, project):
-    result = rehearse("--strict", "main.py", cwd=project({"main.py": FALLS_BACK}))
+    script = FALLS_BACK.replace("for _ in range(3):", "try:") + "except Exception:\n    pass\n"
+    result = rehearse("--strict", "main.py", cwd=project({"main.py": script}))
     assert result.returncode == 1 and "main.py:4: aten::_linalg_svd" in result.stderr
 
 

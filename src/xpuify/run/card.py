@@ -39,7 +39,9 @@ def after_torch(settings: Settings) -> None:
     def counted() -> int:
         if is_hidden():
             return 0
-        return count() or process.stop(XpuifyError(f"torch finds no Intel GPU; `xpuify doctor` says why. {REHEARSE}"))
+        mask = os.environ.get(_MIRRORED)
+        why = f"CUDA_VISIBLE_DEVICES asks for {mask}: set ZE_AFFINITY_MASK" if mask else "`xpuify doctor` says why"
+        return count() or process.stop(XpuifyError(f"torch finds no Intel GPU; {why}. {REHEARSE}"))
 
     def initialised() -> None:
         if not counted():

@@ -7,5 +7,5 @@ class CudaOnlyError(XpuifyError, RuntimeError):
     """A call that has no meaning on an Intel GPU."""
 
 
-class FallbackError(XpuifyError):
-    """Under --strict: work that would leave the GPU, or take a slower way. Programs catch RuntimeError; not this."""
+class FallbackError(BaseException):
+    """Under --strict: work that would leave the GPU, or take a slower way. `except Exception` must not hide it."""

@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 import torch
+from torch._subclasses.functional_tensor import FunctionalTensor
 from torch.utils._pytree import tree_map_only
 from torch.xpu._utils import _get_device_index
 
@@ -40,6 +41,7 @@ def _alias_cuda_methods() -> None:
         return bool(getattr(self, "data", self).device.type == "xpu")
 
     torch.Tensor.cuda = torch.Tensor.xpu  # type: ignore[method-assign]
+    FunctionalTensor.cuda = move  # type: ignore[method-assign]  # It has its own, which torch.compile calls.
     for kind in torch.UntypedStorage, torch.TypedStorage, torch.nn.utils.rnn.PackedSequence:
         kind.cuda = move  # type: ignore[method-assign]
         kind.is_xpu = property(is_on_xpu)  # type: ignore[union-attr]  # `is_cuda` is rewritten to it.

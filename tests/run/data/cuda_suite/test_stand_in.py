@@ -124,6 +124,10 @@ def test_an_operator_registered_for_cuda():
     assert torch.ops.cuda_suite.twice(torch.ones(1).cuda()).item() == 2
 
 
+def test_a_move_through_the_whole_compiler():
+    assert placed(torch.compile(lambda x: x.cuda() + 1, fullgraph=True, backend="aot_eager")(torch.ones(2)))
+
+
 def test_torchscript():
     @torch.jit.script
     def scripted(x):
