@@ -142,6 +142,10 @@ for cell in {cells!r}:
 def test_the_real_card_path(named, tmp_path):
     """With the rehearsal device in the card's place, and torch-xpu-ops' own warning."""
     (tmp_path / "nvidia0").touch()
+    for slot in range(3):
+        (folder := tmp_path / f"sys/bus/pci/devices/{slot}").mkdir(parents=True)
+        for name, value in {"vendor": "0x8086", "class": "0x030000", "device": "0xe20b"}.items():
+            (folder / name).write_text(value)
     script = f"""
 import os, pathlib, warnings, torch
 from xpuify import rehearsal
@@ -149,22 +153,24 @@ from xpuify.run import Settings, card, ledger
 
 rehearsal.enable("140v")
 torch.xpu._initialized = False
-card.NVIDIA_GPU = pathlib.Path({str(tmp_path / "nvidia0")!r})
+card.NVIDIA_GPU, card.SYSTEM_ROOT = map(pathlib.Path, {[str(tmp_path / "nvidia0"), str(tmp_path)]!r})
 settings = Settings({"xpu" if named else None!r})
 ledger.join(settings)
 card.before_torch(settings)
 card.after_torch(settings)
 os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
 print(torch.xpu.is_available())
-os.environ["CUDA_VISIBLE_DEVICES"] = "1, 2"
+os.environ["CUDA_VISIBLE_DEVICES"] = "1, 2, 3, 0"
 torch.xpu.init()
 print(os.environ["ZE_AFFINITY_MASK"], os.environ["PYTORCH_DEBUG_XPU_FALLBACK"])
 warnings.simplefilter("ignore")
 for _ in range(2):
     warnings.warn("The operator 'aten::linalg_qr.out on the XPU backend is falling back to run on the CPU.")
+torch.ops.aten.linalg_eig.default(torch.eye(2, device="xpu"))
 """
     result = python("-c", script)
     if named:
+        assert "cpu-fallback: aten::linalg_eig runs on the CPU (x1 at <string>:21)" in result.stderr
         assert result.stdout == "False\n1,2 1\n", result.stderr
         assert "cpu-fallback: aten::linalg_qr runs on the CPU (x2 at <string>:20)" in result.stderr
     else:

@@ -44,6 +44,10 @@ def find(root: Path) -> list[Card]:
     ]
 
 
+def count_devices(cards: list[Card]) -> int:
+    return sum(card.model.devices_per_card if card.model else 1 for card in cards)
+
+
 def check(root: Path, cards: list[Card]) -> Iterator[Check]:
     if not cards and (root / "dev/dxg").exists():
         yield Check("GPU", Status.INFO, "This is WSL, which hides the cards; the computation below is the test.")

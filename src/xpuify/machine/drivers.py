@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from xpuify.catalog.drivers import faults
-from xpuify.machine.cards import Card
+from xpuify.machine.cards import Card, count_devices
 from xpuify.machine.check import Check, Status
 
 _LIBRARY_FOLDERS = ("usr/lib/x86_64-linux-gnu", "usr/lib64", "usr/lib", "usr/local/lib", "usr/local/lib64")
@@ -54,7 +54,7 @@ def _check_mask(cards: list[Card]) -> Iterator[Check]:
     mask = os.environ.get("ZE_AFFINITY_MASK")
     if not mask or not cards:
         return
-    devices = sum(card.model.devices_per_card if card.model else 1 for card in cards)
+    devices = count_devices(cards)
     indices = [re.fullmatch(r"(\d+)(\.\d+)?", part.strip()) for part in mask.split(",")]
     if all(index and int(index[1]) < devices for index in indices):
         yield Check("ZE_AFFINITY_MASK", Status.PASS, mask)

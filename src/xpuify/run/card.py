@@ -4,9 +4,12 @@ import os
 import re
 import warnings
 from collections.abc import Callable
+from functools import wraps
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from xpuify.catalog.fallbacks import cpu_fallbacks
 from xpuify.catalog.gpus import gpus
 from xpuify.errors import XpuifyError
 from xpuify.run import ledger, process
@@ -14,6 +17,7 @@ from xpuify.run.preflight import REHEARSE
 from xpuify.run.settings import Settings
 
 NVIDIA_GPU = Path("/dev/nvidia0")
+SYSTEM_ROOT = Path("/")
 _MIRRORED = "XPUIFY_MIRRORED_MASK"  # The value that xpuify gave ZE_AFFINITY_MASK, which it may therefore change.
 _FALLBACK = re.compile(r"The operator '([\w:]+)\S* on the XPU backend is falling back|Aten Op fallback from XPU")
 
@@ -29,6 +33,7 @@ def after_torch(settings: Settings) -> None:
     import torch
 
     _hear_fallbacks()
+    _hear_direct_calls()
     # Private functions alone are replaced: torch.compile knows the public ones by identity.
     count, initialise = torch._C._xpu_getDeviceCount, torch._C._xpu_init
     count_without_driver = vars(torch.xpu).get("_device_count_zes", lambda: -1)  # From torch 2.13. -1 is "unknown".
@@ -75,10 +80,39 @@ def _mirror_visible_devices() -> bool:
     if wanted.startswith(("GPU-", "MIG-")):
         process.stop(XpuifyError("CUDA_VISIBLE_DEVICES names NVIDIA GPUs; choose Intel's with ZE_AFFINITY_MASK"))
     indices = re.match(r"\d+(,\d+)*", wanted)  # As in CUDA, the list ends at the first invalid entry.
-    if indices and os.environ.get(_MIRRORED) != indices[0]:
-        os.environ["ZE_AFFINITY_MASK"] = os.environ[_MIRRORED] = indices[0]
-        ledger.note("stand-in", "CUDA_VISIBLE_DEVICES", f"ZE_AFFINITY_MASK={indices[0]}")
+    if indices and os.environ.get(_MIRRORED) != (mask := _present(indices[0])):
+        os.environ["ZE_AFFINITY_MASK"] = os.environ[_MIRRORED] = mask
+        ledger.note("stand-in", "CUDA_VISIBLE_DEVICES", f"ZE_AFFINITY_MASK={mask}")
     return bool(indices)
+
+
+def _present(indices: str) -> str:
+    """The list up to its first device that is not there, which would crash the loader. WSL shows no cards to count."""
+    from xpuify.machine import cards
+
+    devices = cards.count_devices(cards.find(SYSTEM_ROOT))
+    present = ",".join(takewhile(lambda index: not devices or int(index) < devices, indices.split(",")))
+    problem = f"CUDA_VISIBLE_DEVICES asks for {indices}, and Intel's last device is {devices - 1}"
+    return present or process.stop(XpuifyError(f"{problem}; choose one with ZE_AFFINITY_MASK"))
+
+
+def _hear_direct_calls() -> None:
+    """Under `torch.ops`, where compiled code calls, torch's warnings bypass Python, so the catalog's list stands in."""
+    import torch
+
+    def noted(name: str, call: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(call)
+        def noting(*arguments: Any, **keywords: Any) -> Any:
+            if any(type(each) in (torch.Tensor, torch.nn.Parameter) and each.is_xpu for each in arguments):
+                ledger.note("cpu-fallback", name, "runs on the CPU")
+            return call(*arguments, **keywords)
+
+        return noting
+
+    for name in cpu_fallbacks(torch.__version__):
+        if packet := getattr(torch.ops.aten, name.removeprefix("aten::"), None):
+            for operator in (*(getattr(packet, overload) for overload in packet.overloads()), packet):
+                operator._op = noted(name, operator._op)
 
 
 class _FallbackWarnings:
