@@ -90,6 +90,15 @@ extension = Extension("tiny", ["cpu.cpp"], extra_objects=["tiny.o"], libraries=[
 setup(name="tiny", version="1", ext_modules=[extension])
 """
 
+OWN_LINKER = """
+import os, subprocess
+from setuptools import setup
+subprocess.run([os.environ["CUDA_HOME"] + "/bin/nvcc", "-Xcompiler=-fPIC", "-c", "tiny.cu", "-o", "tiny.o"], check=True)
+os.mkdir("tiny")
+subprocess.run(["g++", "-shared", "tiny.o", "-o", "tiny/kernels.so"], check=True)
+setup(name="tiny", version="1", packages=["tiny"], package_data={"tiny": ["*.so"]})
+"""
+
 CALLS_CUDNN = 'extern "C" int cudnnCreate(void*); __global__ void k() {} int f() { return cudnnCreate(nullptr); }'
 
 
@@ -99,9 +108,10 @@ CALLS_CUDNN = 'extern "C" int cudnnCreate(void*); __global__ void k() {} int f()
         (QUIETLY_FOR_THE_CPU, "", "compiled no CUDA"),
         (CARRIES_ON, "#include <cudnn.h>", "needs cuDNN"),
         (BY_HAND, CALLS_CUDNN, "cudnnCreate: "),
+        (OWN_LINKER, "__global__ void k() {}", "would not run on torch's queue"),
         ("raise SystemExit('no luck')", "", "no luck"),
     ],
-    ids=["cpu-only", "carries-on", "links-cudnn", "setup-fails"],
+    ids=["cpu-only", "carries-on", "links-cudnn", "own-linker", "setup-fails"],
 )
 def test_what_would_not_run_on_the_gpu_is_no_success(xpuify, tiny, tmp_path, setup, source, reason):
     root = tiny(source, setup, **{"cpu.cpp": "int nothing;\n"})

@@ -33,6 +33,7 @@ def main(role: str, arguments: list[str]) -> int:
         program += ["--allow-refused"] if os.environ.get(journal.ALLOW_MISSING) else []
     else:
         program = shlex.split(os.environ.get(toolkit.HOST_COMPILER, "")) or [toolchain.host_compiler()]
+    arguments = [each for word in arguments for each in _expanded(word)]
     sources = [word for word in arguments if word.endswith(_SOURCES) and not word.startswith("-")]
     if sources:
         arguments = [*_include_flags(role), *arguments]
@@ -41,6 +42,12 @@ def main(role: str, arguments: list[str]) -> int:
     if {"-shared", "--shared"} & set(arguments) or any(map(_CUDA_LIBRARY.fullmatch, arguments)):
         arguments = _with_bridge(role, arguments)
     return subprocess.run([*program, *arguments]).returncode
+
+
+def _expanded(word: str) -> list[str]:
+    """CMake keeps a link's libraries in a file, and names it after an @."""
+    file = Path(word[1:])
+    return shlex.split(file.read_text()) if word.startswith("@") and file.is_file() else [word]
 
 
 def _include_flags(role: str) -> list[str]:
@@ -80,7 +87,7 @@ def _compile(role: str, program: list[str], arguments: list[str], source: Path) 
         if "-MF" not in arguments:
             arguments = [*arguments, "-MD", "-MF", f"{output}.d"]
         translator = toolchain.fingerprint(*_TRANSLATOR) if role == "nvcc" else ""
-        more_options = (Path(word.lstrip("@")).read_bytes() for word in arguments if word.endswith(".rsp"))
+        more_options = (Path(word).read_bytes() for word in arguments if word.endswith(".rsp"))
         name = cache.key(str(Path.cwd()), str(toolkit.home()), translator, *program, *arguments, *more_options)
         kept = Kept(workspace / "objects" / name, output, Path(_value(arguments, "-MF")))
         if (messages := kept.restore()) is not None:

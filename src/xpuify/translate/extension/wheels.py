@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from elftools.elf.elffile import ELFFile
+from elftools.elf.gnuversions import GNUVerNeedSection
 from elftools.elf.sections import SymbolTableSection
 from wheel.wheelfile import WheelFile
 
@@ -84,6 +85,11 @@ def _check(project: str, libraries: dict[str, bytes], ours: list[Path]) -> None:
                 f"{name} was compiled by NVIDIA's nvcc, and the build only packed it; "
                 "remove it from the project, or set the project's switch for building from source"
             )
+        if elf.get_section_by_name(".dynamic") and any(Image.all_in(data)) and not _calls_bridge(elf):
+            raise XpuifyError(
+                f"{name} is not linked to the bridge to torch, so its kernels would not run on torch's queue; "
+                "have the project link it with the compiler that $CXX names"
+            )
         _read_symbols(elf, defined, needed)
     if not any(any(Image.all_in(data)) for data in libraries.values()):
         raise XpuifyError(
@@ -97,6 +103,14 @@ def _check(project: str, libraries: dict[str, bytes], ours: list[Path]) -> None:
         names = subprocess.run(["c++filt", "-p", *missing], capture_output=True, text=True, check=True).stdout
         lines = (f"  {name}: {_route(name)}" for name in names.splitlines())
         raise XpuifyError("\n".join([f"{project} calls what has no translation for Intel GPUs:", *lines]))
+
+
+def _calls_bridge(elf: ELFFile) -> bool:
+    """The runtime's symbols have versions only when the bridge is what the linker found them in."""
+    versions = elf.get_section_by_name(".gnu.version_r")
+    if not isinstance(versions, GNUVerNeedSection):
+        return False
+    return any(library.name == bridge.NAME for library, _ in versions.iter_versions())
 
 
 def _read_symbols(elf: ELFFile, defined: set[str], needed: set[str]) -> None:
