@@ -1,5 +1,6 @@
 """Against a folder of small wheels that stands in for the index, in a new environment that borrows xpuify."""
 
+import hashlib
 import os
 import re
 import subprocess
@@ -21,6 +22,8 @@ WHEELS = {
     ("torch", "2.1.0"): ["nvidia-cudnn-cu12"],
     ("nvidia-cublas-cu12", "12.0"): ["only-for-cublas"],
     ("only-for-cublas", "1.0"): [],
+    ("sympy", "1.0"): [],
+    ("cupy-cuda12x", "1.0"): [],
 }
 
 
@@ -63,6 +66,32 @@ def test_each_dependency_takes_its_route(project, environment):
     assert "pycuda (for trainer)" in sections["Remains"]
 
 
+def test_paths_and_addresses_are_installed(project, environment, tmp_path):
+    wheel = tmp_path / "index/only_for_cublas-1.0-py3-none-any.whl"
+    address = f"only-for-cublas @ {wheel.as_uri()}#sha256={hashlib.sha256(wheel.read_bytes()).hexdigest()}"
+    paths = (f"{tmp_path}/index/{name}-py3-none-any.whl" for name in ("tokens-2.0", "torch-2.1.0", "cupy_cuda12x-1.0"))
+    done, installed = environment(project({"requirements.txt": "\n".join(["--no-index", address, *paths])}))
+    assert installed == ["only_for_cublas-1.0", "tokens-2.0"], done.stderr
+
+
+def test_a_frozen_list_leaves_torch_working(project, environment):
+    files = {
+        "requirements.txt": "--no-index\n-c more/limits.txt\nsympy==1.0\ntrainer\nmamba-ssm; os_name == 'none'\n",
+        "more/limits.txt": "torch==2.1.0+cu121\ntokens==1.5\n",
+    }
+    done, installed = environment(project(files))
+    assert installed == ["tokens-1.5", "trainer-1.0"], done.stderr
+    assert "stays, since torch needs >=" in done.stdout
+    assert "mamba-ssm" not in done.stdout
+
+
+def test_a_folder_of_wheels_is_found_from_the_file_that_names_it(project, environment, tmp_path):
+    root = project({"requirements.txt": "--no-index\n-f wheels\ntokens\n", "wheels/README": ""})
+    (tmp_path / "index/tokens-2.0-py3-none-any.whl").rename(root / "wheels/tokens-2.0-py3-none-any.whl")
+    done, installed = environment(root)
+    assert installed == ["tokens-2.0"], done.stderr
+
+
 def test_a_dry_run_installs_nothing(project, environment):
     done, installed = environment(project({"requirements.txt": LISTED}), "--dry-run")
     assert ("trainer==1.0" in done.stdout, installed) == (True, [])
@@ -83,6 +112,8 @@ def test_a_conflict_installs_nothing(project, environment):
         },
         {"pyproject.toml": "[project]\ndependencies = ['a>=1']"},
         {"setup.cfg": "[options]\ninstall_requires =\n  a>=1\n"},
+        {"setup.cfg": "[options]\ninstall_requires = file: base.in\n", "base.in": "a>=1"},
+        {"pyproject.toml": "[tool.setuptools.dynamic]\ndependencies = {file = ['base.in']}", "base.in": "a>=1"},
         {"setup.py": "needs = ['a>=1']\nraise SystemExit\nsetup(install_requires=needs)"},
     ],
 )
@@ -103,6 +134,19 @@ def test_requirements_are_read_wherever_they_are_declared(project, files):
 def test_poetrys_ranges(project, entry, line):
     root = project({"pyproject.toml": f"[tool.poetry.dependencies]\npython = '^3.11'\na = {entry}\n"})
     assert declared.requirements(root) == [line]
+
+
+@pytest.mark.parametrize(
+    ("script", "computes"),
+    [
+        ("needs = ['a']\nsetup(install_requires=needs)", False),
+        ("needs = ['a']\nneeds.append('b')\nsetup(install_requires=needs)", True),
+        ("setup(install_requires=['a', f'b=={version}'])", True),
+        ("setup(install_requires=['a'] + more)", True),
+    ],
+)
+def test_requirements_that_go_unread_are_noticed(project, script, computes):
+    assert declared.computes_requirements(project({"setup.py": script})) is computes
 
 
 def test_computed_requirements_are_not_guessed(project):

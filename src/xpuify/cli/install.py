@@ -14,7 +14,7 @@ from xpuify.assess import assess
 from xpuify.errors import InputError
 from xpuify.install import declared
 from xpuify.install.apply import apply
-from xpuify.install.plan import Action, Plan, Planner
+from xpuify.install.plan import Action, Item, Plan, Planner
 from xpuify.report.text import printable
 from xpuify.scan.secrets import masked
 
@@ -37,16 +37,23 @@ def main(options: argparse.Namespace) -> int:
     done: set[str] = set()
     while True:
         plan = Planner(folder, blockers).plan(lines)
-        plan.items = [item for item in plan.items if item.name not in done]
+        plan.items = [item for item in plan.items if item.name not in done or _is_new_release(item)]
         done |= {item.name for item in plan.items}
         _show(plan)
         further = [] if options.dry_run else apply(plan, folder, lambda message: print(message, file=sys.stderr))
         if not further:
             break
         lines += further
+    if declared.computes_requirements(path):
+        print("setup.py computes requirements, which were not read. Check that the plan has them all.")
     if any(blocker.name == "cuda-extension" for blocker in blockers):
         print("The project has kernels of its own: next, run `xpuify build --install` on it.")
     return 0
+
+
+def _is_new_release(item: Item) -> bool:
+    """What was just built may need another release of a package that an earlier plan dealt with."""
+    return item.action == Action.INSTALL and item.target.startswith(f"{item.name}==")
 
 
 def _show(plan: Plan) -> None:

@@ -5,6 +5,7 @@ import configparser
 import email
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,11 @@ from typing import Any
 from xpuify.errors import InputError
 from xpuify.scan.source import as_utf8
 
+CONSTRAINT = "constraint: "  # Begins each line that a file of constraints gave.
+
 _INCLUDE = re.compile(r"(?:-r|--requirement)[ =]*(.+)")
+_CONSTRAINTS = re.compile(r"(?:-c|--constraint)[ =]*(?!.*://)(.+)")
+_LINKS = re.compile(r"(?:-f|--find-links)[ =]*(?!.*://)(.+)")
 _COMMENT_OR_HASH = re.compile(r"(^|\s)#.*|\s--hash[ =]\S+")
 
 
@@ -24,11 +29,17 @@ def requirements(path: Path) -> list[str]:
             return list(readers.get(path.name, _listed)(path))
         files = [path / name for name in (*readers, "requirements.txt") if (path / name).is_file()]
         lines = [line for file in files for line in readers.get(file.name, _listed)(file)]
-    except (tomllib.TOMLDecodeError, configparser.Error, SyntaxError, RecursionError) as error:
+    except (tomllib.TOMLDecodeError, configparser.Error, SyntaxError, RecursionError, OSError) as error:
         raise InputError(f"cannot read the requirements of {path}: {error}") from None
     if not lines:
         raise InputError(f"{path} lists no requirements that can be read without running it; name a requirements file")
     return list(dict.fromkeys(lines))
+
+
+def computes_requirements(path: Path) -> bool:
+    """Whether a `setup.py` here works out requirements that `requirements` could not read."""
+    script = path / "setup.py" if path.is_dir() else path
+    return script.name == "setup.py" and script.is_file() and None in _setup_entries(script)
 
 
 def _text(path: Path) -> str:
@@ -40,12 +51,23 @@ def _listed(path: Path) -> Iterator[str]:
         line = _COMMENT_OR_HASH.sub("", raw).strip()
         if included := _INCLUDE.fullmatch(line):
             yield from _listed(path.parent / included[1])
+        elif constraints := _CONSTRAINTS.fullmatch(line):
+            for each in _listed(path.parent / constraints[1]):
+                yield each if each.startswith(("-", CONSTRAINT)) else CONSTRAINT + each
+        elif links := _LINKS.fullmatch(line):
+            yield f"--find-links {(path.parent / links[1]).resolve().as_uri()}"  # uv reads a copy, from elsewhere.
         elif line:
             yield line
 
 
+def _in_files(folder: Path, names: list[str]) -> list[str]:
+    return [line for name in names for line in _listed(folder / name.strip())]
+
+
 def _pyproject(path: Path) -> list[str]:
     document = tomllib.loads(_text(path))
+    if dynamic := document.get("tool", {}).get("setuptools", {}).get("dynamic", {}).get("dependencies", {}).get("file"):
+        return _in_files(path.parent, [dynamic] if isinstance(dynamic, str) else dynamic)
     poetry = document.get("tool", {}).get("poetry", {}).get("dependencies", {})
     tables = {name: each if isinstance(each, dict) else {"version": each} for name, each in poetry.items()}
     listed = (
@@ -84,15 +106,26 @@ def _metadata(path: Path) -> list[str]:
 def _setup_cfg(path: Path) -> list[str]:
     settings = configparser.ConfigParser(interpolation=None)
     settings.read_string(_text(path))
-    lines = settings.get("options", "install_requires", fallback="").splitlines()
-    return [line for line in lines if line and not line.startswith("file:")]
+    listed = settings.get("options", "install_requires", fallback="").strip()
+    if listed.startswith("file:"):
+        return _in_files(path.parent, listed.removeprefix("file:").split(","))
+    return [line for line in listed.splitlines() if line]
 
 
 def _setup_script(path: Path) -> Iterator[str]:
+    return filter(None, _setup_entries(path))
+
+
+def _setup_entries(path: Path) -> Iterator[str | None]:
+    """None stands for whatever only running the script would tell."""
     nodes = list(ast.walk(ast.parse(_text(path))))
     variables = {ast.unparse(node.targets[0]): node.value for node in nodes if isinstance(node, ast.Assign)}
+    mentions = Counter(node.id for node in nodes if isinstance(node, ast.Name))
     for node in nodes:
         if isinstance(node, ast.keyword) and node.arg == "install_requires":
-            listed = variables.get(ast.unparse(node.value), node.value)
-            items = listed.elts if isinstance(listed, ast.List | ast.Tuple) else []
-            yield from (item.value for item in items if isinstance(item, ast.Constant) and isinstance(item.value, str))
+            given = ast.unparse(node.value)
+            listed = variables.get(given, node.value)
+            for item in listed.elts if isinstance(listed, ast.List | ast.Tuple) else [None]:
+                yield item.value if isinstance(item, ast.Constant) and isinstance(item.value, str) else None
+            if mentions[given] > 2:  # More than its assignment and this use, so it may be added to.
+                yield None

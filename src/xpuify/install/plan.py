@@ -17,13 +17,14 @@ from xpuify.catalog.substitutes import substitutes
 from xpuify.catalog.terms import Handling, Route
 from xpuify.catalog.torch_api import XPU_INDEX
 from xpuify.install import resolver
+from xpuify.install.declared import CONSTRAINT
 from xpuify.machine import software
 from xpuify.scan import dependencies, facts
 from xpuify.scan.source import Source
 
 # These come from PyTorch's own index, built for one another.
 _TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
-_CUDA_INDEX = re.compile(r"-.*(/cu\d+|[+%2B]cu\d+|download\.pytorch\.org|nvidia\.com)")
+_CUDA_INDEX = re.compile(r"(?!-e|--editable)-.*((/|\+|%2B)cu\d+|download\.pytorch\.org|nvidia\.com)")
 
 
 class Action(StrEnum):
@@ -62,9 +63,13 @@ class Planner:
         self._specifiers: dict[str, str] = {}
 
     def plan(self, lines: Iterable[str]) -> Plan:
-        result, wanted = Plan(), []
-        for line in lines:
-            if item := self._decided_by_line(line):
+        result, wanted, limits = Plan(), [], []
+        for line in filter(_applies, lines):
+            if line.startswith(CONSTRAINT):
+                limit = line.removeprefix(CONSTRAINT)
+                if not self._is_held(canonicalize_name(re.split(r"[^\w.-]", limit)[0])):
+                    limits.append(limit)
+            elif item := self._decided_by_line(line):
                 result.items.append(item)
             elif line.startswith("-") and not line.startswith(("-e", "--editable")):
                 result.options.append(line)
@@ -73,16 +78,31 @@ class Planner:
         names = (name for each in packages().values() for name in (each.name, *each.aliases) if name.isascii())
         suspects = {name for name in (*names, *_TORCH_FAMILY) if re.fullmatch(r"[\w-]+", name) and self._is_held(name)}
         versions = {name: each.version for name, each in self._installed.items()}
-        for each in resolver.resolve([*result.options, *wanted], suspects, self._is_held, versions, self._folder):
+        asked = [*result.options, *wanted]
+        for each in resolver.resolve(asked, limits, suspects, self._is_held, versions, self._folder):
             if not each.pin:
                 action, target, reason = self._route(each.name)
                 result.items.append(Item(action, each.name, target, reason, each.wanted_by))
             elif each.pin == f"{each.name}=={versions.get(each.name)}":
                 result.items.append(Item(Action.KEEP, each.name))
+            elif need := self._broken_by(each):
+                reason = f"{versions[each.name]} stays, since {need}. The project would have {each.pin}."
+                result.items.append(Item(Action.KEEP, each.name, reason=reason, wanted_by=each.wanted_by))
             else:
-                change = f"It replaces {versions[each.name]}." if each.name in versions else ""
+                change = f"{each.pin} replaces {versions[each.name]}." if each.name in versions else ""
                 result.items.append(Item(Action.INSTALL, each.name, each.pin, change))
         return result
+
+    def _broken_by(self, resolved: resolver.Resolved) -> str | None:
+        """The resolver sees an empty torch, so a frozen list could take away what the real one, or xpuify, needs."""
+        version = resolved.pin.removeprefix(f"{resolved.name}==")
+        if version == resolved.pin or resolved.name not in self._installed:
+            return None
+        for owner in filter(self._installed.__contains__, (*_TORCH_FAMILY, "xpuify")):
+            for need in map(Requirement, filter(_applies, self._installed[owner].requires or [])):
+                if canonicalize_name(need.name) == resolved.name and not need.specifier.contains(version, True):
+                    return f"{owner} needs {need.specifier}"
+        return None
 
     def _decided_by_line(self, line: str) -> Item | None:
         """Lines that the resolver must not see: it would fetch a CUDA wheel, or run a CUDA build, to learn a name."""
@@ -160,3 +180,12 @@ class Planner:
         if torch and not software.is_xpu_build(torch):
             note += f" It serves for rehearsal; an Intel GPU needs {how}."
         return Action.KEEP, "", f"{present.version} stays.{note}"
+
+
+def _applies(line: str) -> bool:
+    """uv forgets the marker of a requirement that it overrides, so markers are settled first."""
+    try:
+        marker = Requirement(line).marker
+    except InvalidRequirement:
+        return True
+    return marker is None or marker.evaluate({"extra": ""})

@@ -17,7 +17,8 @@ from typing import NamedTuple
 from xpuify.errors import XpuifyError
 from xpuify.scan.secrets import masked
 
-_LINE = re.compile(r"(?P<pin>(?P<name>[\w.-]+)(?:==| @ )[^#]+?) *(?:# via (?P<via>.*))?")
+# Paths and editable requirements are listed with no name.
+_LINE = re.compile(r"(?![\s#])(?P<pin>(?:(?P<name>[\w.-]+)(?:==| @ ))?\S.*?)(?: +# via (?P<via>.*))? *")
 
 
 class Resolved(NamedTuple):
@@ -27,13 +28,19 @@ class Resolved(NamedTuple):
 
 
 def resolve(
-    lines: Iterable[str], suspects: set[str], is_held: Callable[[str], bool], preferred: Mapping[str, str], folder: Path
+    lines: Iterable[str],
+    limits: Iterable[str],
+    suspects: set[str],
+    is_held: Callable[[str], bool],
+    preferred: Mapping[str, str],
+    folder: Path,
 ) -> list[Resolved]:
     """`suspects` are held back from the start, and any other name that `is_held` as soon as it turns up."""
     held = set(suspects)
     with TemporaryDirectory(prefix="xpuify-") as name:
         scratch = Path(name)
         (scratch / "wanted.in").write_text("\n".join(lines))
+        (scratch / "limits.in").write_text("\n".join(limits))
         while True:
             resolved = _compile(scratch, held, preferred, folder)
             missed = {each.name for each in resolved if each.pin and is_held(each.name)}
@@ -63,11 +70,11 @@ def _compile(scratch: Path, held: set[str], preferred: Mapping[str, str], folder
     overrides.write_text("".join(f"{name} @ {_empty_wheel(scratch, name).as_uri()}\n" for name in held))
     pins.write_text("".join(f"{name}=={version}\n" for name, version in preferred.items() if name not in held))
     options = ("--overrides", overrides, "--output-file", pins, "--annotation-style=line", "--no-header")
-    uv("compile", scratch / "wanted.in", *options, folder=folder)
+    uv("compile", scratch / "wanted.in", "--constraints", scratch / "limits.in", *options, folder=folder)
     resolved = []
     for line in filter(None, map(_LINE.fullmatch, pins.read_text().splitlines())):
         wanted_by = tuple(each for each in (line["via"] or "").split(", ") if each and not each.startswith("-"))
-        resolved.append(Resolved(line["name"], "" if line["name"] in held else line["pin"], wanted_by))
+        resolved.append(Resolved(line["name"] or line["pin"], "" if line["name"] in held else line["pin"], wanted_by))
     return resolved
 
 
