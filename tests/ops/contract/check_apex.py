@@ -1,4 +1,5 @@
 import copy
+import types
 
 import pytest
 import torch
@@ -51,6 +52,27 @@ def test_optimizers_follow_their_papers(draw, close, lamb, dtype, decoupled, cor
     close(actual, weights)
 
 
+@pytest.mark.parametrize("layout", [{"order": (1, 0)}, {"gap": 2}, {}], ids=["transposed", "with gaps", "plain"])
+def test_adam_takes_any_layout(draw, close, layout):
+    parameter, gradient = draw(3, 4, **layout).requires_grad_(), draw(3, 4, order=None if layout else (1, 0))
+    expected = parameter.detach() - 0.1 * gradient.sign()  # Adam's first step.
+    parameter.grad = gradient
+    optimizers.FusedAdam([parameter], lr=0.1).step()
+    close(parameter, expected)
+
+
+def test_sgd_keeps_its_momentum_and_gradients(draw, close):
+    parameter, gradient = draw(5).requires_grad_(), draw(5)
+    expected = parameter.detach() - 0.1 * (1 + 1.9 + 0.9 * 1.9) * gradient
+    optimizer = optimizers.FusedSGD([parameter], 0.1, momentum=0.9)
+    for _ in range(2):
+        parameter.grad = gradient.clone()
+        optimizer.step()
+    optimizer.zero_grad()
+    optimizer.step()
+    close(parameter, expected)
+
+
 def test_what_cannot_be_honoured_raises():
     with pytest.raises(UnsupportedError, match="capturable"):
         optimizers.FusedAdam(nn.Linear(1, 1).parameters(), capturable=True)
@@ -89,6 +111,14 @@ def test_amp_trains_as_float32_does(draw, close, device, level, plain_again):
     for name, saved in model.state_dict().items():
         assert saved.dtype == twin.state_dict()[name].dtype
         close(saved, twin.state_dict()[name], name, torch.bfloat16)
+
+
+def test_amp_casts_for_registered_functions(draw, device, plain_again):
+    functions = types.SimpleNamespace(narrow=lambda x: x.dtype, wide=lambda x: x.dtype)
+    amp.register_half_function(functions, "narrow")
+    amp.register_float_function(functions, "wide")
+    amp.initialize(nn.Linear(1, 1).to(device), opt_level="O1")
+    assert (functions.narrow(draw(1)), functions.wide(draw(1).half())) == (torch.float16, torch.float32)
 
 
 def test_amp_skips_a_step_that_overflows(draw, device, plain_again):

@@ -149,8 +149,19 @@ def test_dropout_is_fair_and_follows_the_seed(draw):
     assert not torch.equal(first, other)
 
 
-def test_autocast_casts_the_inputs_and_nothing_else(draw, device, close):
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32], ids=str)
+def test_autocast_leaves_a_chosen_dtype_alone(draw, device, dtype):
+    q = draw(1, 4, 2, 8, dtype=dtype)
+    a = Attention(q, q, q * 1e6)  # Too large for float16.
+    with torch.autocast(device.type, torch.float16):
+        out = attention(a)[0]
+    assert out.dtype == dtype
+    assert torch.equal(out, attention(a)[0])
+
+
+def test_autocast_settles_mixed_inputs_and_nothing_else(draw, device, close):
     a = make(draw, softcap=5.0)
+    a = a._replace(v=a.v.bfloat16())
     with torch.autocast(device.type, torch.bfloat16):
         out, lse = attention(a)
     rounded = a._replace(q=a.q.bfloat16(), k=a.k.bfloat16(), v=a.v.bfloat16())

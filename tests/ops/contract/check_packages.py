@@ -314,7 +314,17 @@ def test_mambas_extension(draw, close, dtype):
         close(mine, right)
 
 
+def test_a_cache_with_no_sequences_or_too_many_tokens(draw):
+    from flash_attn import flash_attn_with_kvcache
+
+    cache = draw(2, 4, 1, 8)
+    assert flash_attn_with_kvcache(draw(0, 1, 2, 8), cache, cache, cache_seqlens=2).shape == (0, 1, 2, 8)
+    with pytest.raises(ContractError, match="holds 4 tokens"):
+        flash_attn_with_kvcache(draw(2, 1, 2, 8), cache, cache, cache_seqlens=5)
+
+
 def test_nvml_and_nvtx(device):
+    import nvidia_smi
     import nvtx
     import pynvml
 
@@ -329,7 +339,7 @@ def test_nvml_and_nvtx(device):
         held = torch.empty(1 << 24, device=device)
         memory = pynvml.nvmlDeviceGetMemoryInfo(handle)
         assert held.nbytes <= memory.used == torch.xpu.get_device_properties(0).total_memory - memory.free
-        assert pynvml.nvmlDeviceGetName(handle) == torch.xpu.get_device_name(0)
+        assert pynvml.nvmlDeviceGetName(handle) == nvidia_smi.nvmlDeviceGetName(handle) == torch.xpu.get_device_name(0)
         with pytest.raises(pynvml.NVMLError):
             pynvml.nvmlDeviceGetHandleByIndex(99)
 

@@ -33,6 +33,8 @@ def attend_to_cache(a: Attention, lengths: Tensor | int | None, new: Appended | 
                 raise ContractError("`cache_seqlens` must say where the new keys and values go")
             a, lengths = _append(a, lengths, new), lengths + new.k.shape[1]
         if isinstance(lengths, int) and a.is_dense():
+            if not 0 <= lengths <= a.k.shape[1]:
+                raise ContractError(f"the cache holds {a.k.shape[1]} tokens, so {lengths} cannot be filled")
             a = a._replace(k=a.k[:, :lengths], v=a.v[:, :lengths])
         elif lengths is not None:
             a = a._replace(k_end=_per_sequence(lengths, a))
@@ -70,4 +72,4 @@ def _attend_by_groups(a: Attention) -> Outputs:
     batch, _, heads, _ = a.q.shape
     q = torch.unflatten(a.q[:, 0], 1, (a.k.shape[2], -1)).transpose(1, 2)
     out, *lse = attention(a._replace(q=q, right=-1))
-    return out.transpose(1, 2).reshape(batch, 1, heads, -1), *(each.reshape(batch, heads, 1) for each in lse)
+    return out.transpose(1, 2).flatten(1, 2)[:, None], *(each.reshape(batch, heads, 1) for each in lse)

@@ -22,6 +22,8 @@ __all__ = [
     "initialize",
     "load_state_dict",
     "master_params",
+    "register_float_function",
+    "register_half_function",
     "scale_loss",
     "state_dict",
 ]
@@ -256,6 +258,14 @@ def _casting(dtype: torch.dtype, function: Callable[..., Any]) -> Callable[..., 
 
 half_function = functools.partial(_casting, torch.float16)
 float_function = functools.partial(_casting, torch.float32)
+
+
+def register_half_function(module: object, name: str) -> None:
+    setattr(module, name, half_function(getattr(module, name)))
+
+
+def register_float_function(module: object, name: str) -> None:
+    setattr(module, name, float_function(getattr(module, name)))
 
 
 def _cast(values: Any, dtype: torch.dtype) -> Any:

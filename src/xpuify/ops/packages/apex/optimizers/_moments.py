@@ -36,7 +36,7 @@ class MomentOptimizer(torch.optim.Optimizer):
         raise NotImplementedError
 
     def _batches(self, group: dict[str, Any]) -> Iterator[Batch]:
-        """The float32 parameters together, and each narrower one alone, on a copy that is then written back."""
+        """Dense float32 parameters together, and each other one alone, on a copy that is then written back."""
         together: dict[torch.device, list[list[Tensor]]] = {}
         for parameter in group["params"]:
             if parameter.grad is None:
@@ -45,9 +45,9 @@ class MomentOptimizer(torch.optim.Optimizer):
                 raise UnsupportedError(f"{type(self).__name__} takes dense gradients of 16 or 32 bits")
             state = self.state[parameter]
             for name in ("exp_avg", "exp_avg_sq"):  # Loading a checkpoint casts them to the parameter's dtype.
-                state[name] = state[name].float() if name in state else torch.zeros_like(parameter, dtype=torch.float32)
-            wide = parameter.float()
-            entry = [wide, parameter.grad.float(), state["exp_avg"], state["exp_avg_sq"]]
+                state[name] = _laid_out(state[name] if name in state else torch.zeros_like(parameter), parameter)
+            wide = _laid_out(parameter, parameter)
+            entry = [wide, _laid_out(parameter.grad, parameter), state["exp_avg"], state["exp_avg_sq"]]
             if wide is parameter:
                 together.setdefault(parameter.device, []).append(entry)
             else:
@@ -55,3 +55,11 @@ class MomentOptimizer(torch.optim.Optimizer):
                 parameter.copy_(wide)
         for entries in together.values():
             yield Batch(*map(list, zip(*entries, strict=True)))
+
+
+def _laid_out(tensor: Tensor, parameter: Tensor) -> Tensor:
+    """In float32, dense, and in the parameter's order: the fused kernels pair elements by their place in memory."""
+    usual = tensor.is_contiguous() and parameter.is_contiguous()
+    if usual or tensor.stride() == torch.empty_like(parameter, device="meta").stride():
+        return tensor.float()
+    return torch.empty_like(parameter, dtype=torch.float32).copy_(tensor)
