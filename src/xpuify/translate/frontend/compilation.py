@@ -22,7 +22,7 @@ _ADVICE = {
     rb"kernel launch from __|cudaLaunchDevice|__host__ function '(__)?cuda\w+' in __|call to '(__)?cuda[A-Z]\w+'": (
         "dynamic parallelism, and the runtime API in device code, cannot be translated; make these calls from the host"
     ),
-    rb"invalid % escape in inline assembly": "write a special register with two signs, as in %%laneid; nvcc takes that too",
+    rb"invalid % escape in inline assembly": "write a special register as %%laneid, which nvcc takes too",
     rb"initialization is not supported for __shared__": (
         "nvcc skips a __shared__ variable's constructor; declare it as aligned bytes, or make the constructor empty"
     ),
