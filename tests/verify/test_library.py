@@ -145,6 +145,18 @@ def test_a_renamed_model_is_still_the_same_model():
     assert verify.check(using("NetForXpu"), using("Net"), device="cpu").comparison.judged
 
 
+def test_a_function_may_be_wrapped_in_a_module_of_its_own():
+    class Model(nn.Module):
+        def forward(self, x, is_wrapped):
+            return nn.Tanh()(x) if is_wrapped else x.tanh()
+
+    def using(is_wrapped):
+        return lambda device: Model()(torch.ones(3), is_wrapped)
+
+    for one in True, False:
+        assert verify.check(using(one), using(not one), device="cpu").comparison.replaced == ["Model.Tanh"]
+
+
 def test_times_in_variables_prove_nothing_either_way():
     def program(device):
         return {"sum": torch.ones(3), "clock": torch.tensor(time.perf_counter_ns())}

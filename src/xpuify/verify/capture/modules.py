@@ -27,6 +27,7 @@ class _Names:
         self._observer = observer
         self._names: dict[int, tuple[weakref.ref[nn.Module], str]] = {}  # By identity: a module may define equality.
         self._models: Counter[str] = Counter()
+        self.loose: set[str] = set()  # Modules without weights that a model calls and does not own: mere functions.
 
     def of(self, module: nn.Module) -> str:
         if id(module) not in self._names:
@@ -36,6 +37,8 @@ class _Names:
                 name = name if stack else self._as_recorded(name, module)
                 self._models[name] += 1
                 name += f"#{self._models[name]}" if self._models[name] > 1 else ""
+            elif stack:
+                self.loose.add(name)
             self._add(module, name)
         return self._names[id(module)][1]
 
@@ -74,7 +77,8 @@ def install(patches: Patches, observer: Observer) -> None:
     def call(original: Callable[..., Any], module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
         if isinstance(module, _WRAPPERS):
             return original(module, *args, **kwargs)
-        operation = Operation(names.of(module), type(module).__name__, module, is_module=True)
+        name = names.of(module)
+        operation = Operation(name, type(module).__name__, module, is_module=True, optional=name in names.loose)
         return watch(observer, Call(operation, args, kwargs), partial(original, module))
 
     def make_region(original: Callable[..., Any], region: Any, /, *args: Any, **kwargs: Any) -> None:

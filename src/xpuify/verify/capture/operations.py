@@ -24,6 +24,7 @@ class Operation:
     target: Any  # What a reproducer calls.
     is_module: bool = False
     opaque: bool = False
+    optional: bool = False
     has_workspace: bool = False  # Each implementation fills the outputs after the first in its own way.
 
     def results(self, output: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Labelled:
@@ -76,7 +77,7 @@ def watch(observer: Observer, call: Call, function: Callable[..., Any]) -> Any:
     frame.precision = coarsest(frame.precision, *(precision(tensor.dtype) for _, tensor in inputs))
     observer.ambient = coarsest(observer.ambient, frame.precision)
     in_backward = not operation.is_module and torch._C._current_graph_task_id() != -1
-    event = observer.event(entry, type=operation.type, optional=is_nested_call or in_backward)
+    event = observer.event(entry, type=operation.type, optional=operation.optional or is_nested_call or in_backward)
     if is_wanted:
         _keep_inputs(observer, call, event, frame, inputs)
     stack.append(frame)
