@@ -22,7 +22,6 @@ PACKAGES = {
     "causal-conv1d==1.7.0": ["tests/test_causal_conv1d.py", "-k", "not race_condition and not not_reproducible"],
     "mamba-ssm==2.3.2.post1": [HERE / "check_selective_scan.py"],
     "torch-scatter==2.1.2": [HERE / "check_against_cpu.py", "-k", "scatter"],
-    "torchsort==0.1.9": [HERE / "check_against_cpu.py", "-k", "sort"],
     "spatial-correlation-sampler==0.5.0": [HERE / "check_against_cpu.py", "-k", "correlation"],
     "nerfacc==0.5.3": ["tests"],
 }

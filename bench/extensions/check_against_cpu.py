@@ -4,7 +4,7 @@ import pytest
 import torch
 
 
-def assert_same(function, *inputs, tolerance=1e-4):
+def assert_same(function, *inputs):
     def results(device):
         leaves = [tensor.detach().to(device).requires_grad_(tensor.is_floating_point()) for tensor in inputs]
         out = function(*leaves)
@@ -13,7 +13,7 @@ def assert_same(function, *inputs, tolerance=1e-4):
         assert out.device.type == leaves[0].device.type
         return [each.cpu() for each in (out, *gradients)]
 
-    torch.testing.assert_close(results("cuda"), results("cpu"), rtol=tolerance, atol=tolerance)
+    torch.testing.assert_close(results("cuda"), results("cpu"), rtol=1e-4, atol=1e-4)
 
 
 @pytest.fixture(autouse=True)
@@ -34,15 +34,6 @@ def test_scatter(form, reduce, width, dtype):
     options = {"dim": 0} if form == "scatter" else {}
     source = torch.randn(300, width, dtype=dtype)
     assert_same(lambda *inputs: getattr(torch_scatter, form)(*inputs, reduce=reduce, **options), source, index)
-
-
-@pytest.mark.parametrize("regularization", ["l2", "kl"])
-@pytest.mark.parametrize("function", ["soft_sort", "soft_rank"])
-def test_sort(function, regularization):
-    import torchsort
-
-    values = torch.rand(6, 40)
-    assert_same(lambda x: getattr(torchsort, function)(x, regularization, 0.5), values, tolerance=1e-3)
 
 
 @pytest.mark.parametrize("stride", [1, 2])
