@@ -81,11 +81,16 @@ FALLS_BACK = "import torch\nx = torch.eye(2).cuda()\nfor _ in range(3):\n    tor
 def test_ledger_and_profile(rehearse, project):
     root = project({"main.py": FALLS_BACK + "x @ x\n"})
     result = rehearse("--profile", "main.py", cwd=root)
-    assert result.stdout == ""
+    assert result.stdout == "" and "no tensor" not in result.stderr
     assert "aten::_linalg_svd" in result.stderr and "(x3 at main.py:4)" in result.stderr
     assert [(each["line"], each["rule"]) for each in result.ledger["redirected"]] == [(2, "cuda-method")]
     assert {each["operation"]: each["count"] for each in result.ledger["profile"]}["aten::mm"] == 1
     assert "aten::mm" in (root / "xpuify-trace.json").read_text()
+
+
+def test_a_program_that_stays_on_the_cpu_is_pointed_out(rehearse, project):
+    result = rehearse("main.py", cwd=project({"main.py": "import torch\ntorch.ones(1)\n"}))
+    assert "no tensor was put on the device" in result.stderr
 
 
 def test_strict(rehearse, project):

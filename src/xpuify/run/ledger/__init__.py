@@ -84,6 +84,10 @@ def is_owner() -> bool:
 
 def finish() -> None:
     atexit.unregister(finish)
+    if _settings.rehearses and (xpu := sys.modules.get("torch.xpu")):
+        # A card is noted when its driver starts, but the rehearsal device is always there.
+        was_used = any(any(xpu.memory_stats(index).values()) for index in range(xpu.device_count()))
+        add([Entry("use", "some" if was_used else "none")])
     counts = entries()
     if is_owner():
         from xpuify.run.ledger import summary

@@ -22,6 +22,12 @@ _SECTIONS = {
     "stand-in": "stand_ins",
     "substitute": "substitutes",
 }
+_UNUSED = {
+    "kind": "unused",
+    "operation": "no tensor",
+    "detail": "was put on the device, so the program may have chosen the CPU",
+    **dict.fromkeys(["count", "file", "line"]),
+}
 
 
 def publish(counts: Counter[Entry], settings: Settings) -> None:
@@ -57,7 +63,7 @@ def as_data(counts: Counter[Entry], settings: Settings) -> dict[str, Any]:
         "traces": [entry.file for entry in of("trace")],
     }
     for entry, count in counts.most_common():
-        if entry.kind not in ("device", "torch", "redirected", "time", "calls", "trace"):
+        if entry.kind not in ("device", "torch", "redirected", "time", "calls", "trace", "use"):
             place = {"file": entry.file or None, "line": entry.line or None}
             row = {
                 "kind": entry.kind,
@@ -67,6 +73,8 @@ def as_data(counts: Counter[Entry], settings: Settings) -> dict[str, Any]:
                 **place,
             }
             ledger[_SECTIONS.get(entry.kind, "notes")].append(row)
+    if {entry.subject for entry in of("use")} == {"none"}:
+        ledger["notes"].append(dict(_UNUSED))
     return ledger
 
 
