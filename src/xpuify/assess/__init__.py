@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 from xpuify.assess import blockers, steps, verdict
 from xpuify.assess.graph import Graph
@@ -22,12 +23,15 @@ def assess(
     target: str = ".",
     *,
     environment: str | None = None,
+    compiler: Callable[[Path, Inventory], None] | None = None,
     progress: Progress | None = None,
     announce: Callable[[str], None] = lambda message: None,
 ) -> Assessment:
     """Assess a folder, file, archive or git URL. `environment` is an interpreter whose packages are followed too."""
     with opened(str(target), announce) as place:
         inventory = scan(place, progress=progress)
+        if compiler:
+            compiler(place.root, inventory)
     files_read, versions = len(inventory.files), dict[str, str]()
     graph = Graph(inventory)
     if environment:

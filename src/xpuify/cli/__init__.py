@@ -26,6 +26,12 @@ COMMANDS = {
     "cache": "show or clear the cache",
 }
 
+_HOW_TO_INSTALL = {
+    "torch": "torch",
+    "llvmlite": "'xpuify[translate]'",
+    **dict.fromkeys(["cloudpickle", "numpy", "safetensors"], "'xpuify[verify]'"),
+}
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
@@ -34,6 +40,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _call(command, list(arguments[1:]))
     except XpuifyError as error:
         return _fail(command, str(error), error.exit_status)
+    except ModuleNotFoundError as error:
+        if (name := str(error.name).partition(".")[0]) not in _HOW_TO_INSTALL:
+            raise
+        return _fail(command, f"{name} is not installed; run `pip install {_HOW_TO_INSTALL[name]}`", 1)
     except BrokenPipeError:
         sys.stdout = None  # The reader has gone, as `head` does, so a last flush would fail too.
         return 141

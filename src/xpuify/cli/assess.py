@@ -17,7 +17,9 @@ from xpuify.assess import assess
 from xpuify.assess.model import Assessment, Verdict
 from xpuify.errors import InputError
 from xpuify.files import write_atomically
+from xpuify.report import baseline
 from xpuify.report.progress import ProgressBar
+from xpuify.report.text import printable
 
 FAILING = {None: (), "partial": (Verdict.PARTIAL, Verdict.BLOCKED), "blocked": (Verdict.BLOCKED,)}
 
@@ -31,14 +33,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="write the report here; print the verdict")
     parser.add_argument("--fail-on", choices=["partial", "blocked"], help="exit with 1 at this verdict or a worse one")
+    parser.add_argument("--compile", action="store_true", help="put CUDA files through the translator's checks too")
+    parser.add_argument("--baseline", metavar="SARIF", type=Path, help="exit with 1 at lock-in that this report lacks")
     parser.add_argument("--env", metavar="PYTHON", help="follow imports into this interpreter's installed packages")
 
 
 def main(options: argparse.Namespace) -> int:
     if options.output:
         _check_output(options.output)
+    known = baseline.read(options.baseline) if options.baseline else None
+    compiler = None
+    if options.compile:
+        from xpuify.translate.survey import survey as compiler
     with closing(ProgressBar(sys.stderr)) as bar:
-        assessment = assess(options.target, environment=options.env, progress=bar.update, announce=bar.announce)
+        assessment = assess(
+            options.target, environment=options.env, compiler=compiler, progress=bar.update, announce=bar.announce
+        )
 
     if options.output:
         _save(assessment, options.output, options.format)
@@ -50,7 +60,12 @@ def main(options: argparse.Namespace) -> int:
         from xpuify.report import terminal
 
         terminal.show_assessment(assessment)
-    return int(assessment.verdict in FAILING[options.fail_on])
+    new = [] if known is None else baseline.new_findings(assessment, known)
+    for finding in new:
+        print(
+            printable(f"{finding.path}:{finding.line}: new: {finding.subject} [{finding.rule.name}]"), file=sys.stderr
+        )
+    return int(bool(new) or assessment.verdict in FAILING[options.fail_on])
 
 
 def _check_output(path: Path) -> None:

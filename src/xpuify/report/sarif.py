@@ -30,7 +30,7 @@ def render(assessment: Assessment) -> str:
     indices = {name: index for index, name in enumerate(rules)}
     results = [
         _result(finding, indices[finding.rule.name], fingerprint)
-        for finding, fingerprint in zip(assessment.findings, _fingerprints(assessment.findings), strict=True)
+        for finding, fingerprint in zip(assessment.findings, fingerprints(assessment.findings), strict=True)
     ]
     run = {
         "tool": {"driver": {"name": "xpuify", "version": __version__, "rules": list(map(_rule, rules.values()))}},
@@ -48,7 +48,7 @@ def render(assessment: Assessment) -> str:
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n"
 
 
-def _fingerprints(findings: list[Finding]) -> Iterator[str]:
+def fingerprints(findings: list[Finding]) -> Iterator[str]:
     """Each leaves out the line's number and spacing, so a finding keeps its identity while the file is edited."""
     seen: Counter[str] = Counter()
     for finding in findings:
