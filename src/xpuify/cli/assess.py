@@ -20,6 +20,7 @@ from xpuify.files import write_atomically
 from xpuify.report import baseline
 from xpuify.report.progress import ProgressBar
 from xpuify.report.text import printable
+from xpuify.scan.findings import Inventory
 
 FAILING = {None: (), "partial": (Verdict.PARTIAL, Verdict.BLOCKED), "blocked": (Verdict.BLOCKED,)}
 
@@ -42,9 +43,7 @@ def main(options: argparse.Namespace) -> int:
     if options.output:
         _check_output(options.output)
     known = baseline.read(options.baseline) if options.baseline else None
-    compiler = None
-    if options.compile:
-        from xpuify.translate.survey import survey as compiler
+    compiler = _survey if options.compile else None
     with closing(ProgressBar(sys.stderr)) as bar:
         assessment = assess(
             options.target, environment=options.env, compiler=compiler, progress=bar.update, announce=bar.announce
@@ -66,6 +65,12 @@ def main(options: argparse.Namespace) -> int:
             printable(f"{finding.path}:{finding.line}: new: {finding.subject} [{finding.rule.name}]"), file=sys.stderr
         )
     return int(bool(new) or assessment.verdict in FAILING[options.fail_on])
+
+
+def _survey(root: Path, inventory: Inventory) -> None:
+    from xpuify.translate.survey import survey
+
+    survey(root, inventory)
 
 
 def _check_output(path: Path) -> None:
