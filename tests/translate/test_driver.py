@@ -143,6 +143,17 @@ RELOCATABLE = {
 }
 
 
+def test_relocatable_code_launches_from_a_lambda_but_not_from_a_kernel(cc, output_of):
+    child = '#include <cstdio>\n__global__ void child() { printf("ran"); }\n'
+    files = {
+        "host.cu": child + "int main() { [] { child<<<1, 1>>>(); }(); cudaDeviceSynchronize(); }",
+        "device.cu": child + "__global__ void parent() { child<<<1, 1>>>(); }\nint main() { parent<<<1, 1>>>(); }",
+    }
+    assert output_of(cc("-rdc=true", "host.cu", files=files)) == "ran"
+    refused = cc("-rdc=true", "device.cu")
+    assert refused.returncode == 1 and "device.cu:3: error: dynamic parallelism" in refused.stderr
+
+
 def test_relocatable_device_code(cc, output_of):
     assert cc("-dc", "a.cu", "b.cu", files=RELOCATABLE).returncode == 0
     missing = cc("a.o", "main.cpp")

@@ -100,6 +100,14 @@ XPUIFY_API cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared,
 XPUIFY_API unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared XPUIFY_DEFAULT(0),
                                                 cudaStream_t stream XPUIFY_DEFAULT(0));
 
+#ifdef __CUDACC_RDC__
+// Under -rdc, clang names these for any launch that might be on the device, such as one in a host's lambda. They have
+// no definition, so a kernel that does reach them is refused.
+extern "C" __device__ void* cudaGetParameterBuffer(size_t alignment, size_t size);
+extern "C" __device__ cudaError_t cudaLaunchDevice(void* kernel, void* parameters, dim3 grid, dim3 block,
+                                                   unsigned shared = 0, cudaStream_t stream = 0);
+#endif
+
 #ifdef __cplusplus
 extern "C++" {
 template <class T>
