@@ -51,7 +51,8 @@ def check(release, tests, site, environment):
         )
         pytest = ["-m", "pytest", "-q", "-p", "sample", *tests]
         done, cost = xpuify("run", "--device", "rehearsal", *pytest, cwd=folder, env=environment, capture_output=True)
-    print(f"  {done.stdout.strip().splitlines()[-1]}; {cost} (target: all pass)")
+    outcome = done.stdout.strip().splitlines()[-1] if done.stdout.strip() else done.stderr
+    print(f"  {outcome}; {cost} (target: all pass)")
     return not done.returncode
 
 

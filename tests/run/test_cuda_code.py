@@ -93,6 +93,12 @@ def test_a_program_that_stays_on_the_cpu_is_pointed_out(rehearse, project):
     assert "no tensor was put on the device" in result.stderr
 
 
+def test_pytest_may_rewrite_xpuify_itself(rehearse, project):
+    files = {"early.py": "import pytest\npytest.register_assert_rewrite('xpuify')\n", "test_a.py": "def test(): pass\n"}
+    result = rehearse("-m", "pytest", "-q", "-p", "early", cwd=project(files))
+    assert "1 passed" in result.stdout, result.stderr
+
+
 def test_strict(rehearse, project):
     script = FALLS_BACK.replace("for _ in range(3):", "try:") + "except Exception:\n    pass\n"
     result = rehearse("--strict", "main.py", cwd=project({"main.py": script}))

@@ -64,11 +64,15 @@ def _hook_pytest(pytest: ModuleType) -> None:
     execute = pytest.AssertionRewritingHook.exec_module
 
     def redirecting(hook: Any, module: ModuleType) -> None:
-        from xpuify.run.redirect.rewrite import rewritten
-
         path = str(module.__file__)
         source = _wanted_source(module.__name__, path)
-        result = rewritten(source, path) if source else None
+        if source is None:
+            execute(hook, module)
+            return
+        # Not sooner: xpuify is a pytest plugin, so this very import may come through here.
+        from xpuify.run.redirect.rewrite import rewritten
+
+        result = rewritten(source, path)
         if result:
             cache.serve(path, result.edited, result.notes)
         if result is None or result.tree is None:
