@@ -1,8 +1,14 @@
+import os
+import subprocess
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from xpuify import cache
+from xpuify.errors import XpuifyError
 
 
 @pytest.fixture(autouse=True)
@@ -40,3 +46,74 @@ def test_a_folder_that_was_the_users_is_never_cleared(xpuify, root):
     (root / "thesis").mkdir(parents=True)
     assert xpuify("cache", "clear").returncode == 2
     assert (root / "thesis").exists()
+
+
+def aged(name, hours, size=1_000_000):
+    folder = cache.entry("kind", name, lambda folder: (folder / "data").write_bytes(bytes(size)))
+    for path in folder / "data", folder:
+        os.utime(path, (time.time() - hours * 3600,) * 2)
+    return folder
+
+
+def trimmed(root, monkeypatch, gigabytes):
+    monkeypatch.setenv("XPUIFY_CACHE_GB", str(gigabytes))
+    for tag in root.glob("CACHEDIR.TAG"):
+        os.utime(tag, (0, 0))
+    return sorted(path.name for path in (cache.directory() / "kind").iterdir() if path.suffix != ".lock")
+
+
+def test_what_was_used_longest_ago_goes_first(root, monkeypatch):
+    for name, hours in {"a": 50, "b": 40, "c": 30, "d": 20}.items():
+        aged(name, hours)
+    cache.entry("kind", "a", None)
+    assert trimmed(root, monkeypatch, 0.0025) == ["a", "d"]
+
+
+def test_what_may_be_in_use_is_not_trimmed(root, monkeypatch):
+    aged("running", 0.5)
+    os.utime(aged("building", 9) / "data")
+    aged("idle", 2)
+    assert trimmed(root, monkeypatch, 0) == ["building", "running"]
+
+
+def test_a_folder_that_was_the_users_is_never_trimmed(root, monkeypatch):
+    (root / "thesis").mkdir(parents=True)
+    aged("old", 1000)
+    assert trimmed(root, monkeypatch, 0) == ["old"]
+
+
+def test_a_cache_that_a_built_program_began_is_ours(xpuify, root):
+    (root / "native").mkdir(parents=True)
+    assert xpuify("cache", "clear").returncode == 0
+    assert not (root / "native").exists()
+
+
+@pytest.mark.parametrize("limit", ["lots", "-1", "nan", "inf"])
+def test_a_limit_must_be_a_size(xpuify, monkeypatch, limit):
+    monkeypatch.setenv("XPUIFY_CACHE_GB", limit)
+    result = xpuify("cache")
+    assert (result.returncode, "XPUIFY_CACHE_GB is" in result.stderr) == (2, True)
+
+
+def test_a_folder_that_others_can_write_in_is_made_private_or_refused(root):
+    root.mkdir()
+    root.chmod(0o777)
+    assert cache.directory().stat().st_mode & 0o777 == 0o700
+    root.chmod(0o777)
+    with pytest.raises(XpuifyError, match="another user can write"):
+        cache.directory()
+
+
+def test_a_full_disk_is_named_and_leaves_no_entry(root):
+    with pytest.raises(XpuifyError, match=r"No space left on device.*XPUIFY_CACHE_DIR"):
+        cache.entry("kind", "name", lambda folder: Path("/dev/full").write_bytes(b"data"))
+    assert not (root / "kind/name").exists()
+
+
+def test_an_entry_whose_maker_was_killed_is_made_again(root):
+    dying = "lambda folder: ((folder / 'half').touch(), os.kill(os.getpid(), 9))"
+    code = f"import os; from xpuify import cache; cache.entry('kind', 'name', {dying})"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == -9
+    assert [path.name for path in cache.entry("kind", "name", lambda new: (new / "whole").touch()).iterdir()] == [
+        "whole"
+    ]

@@ -66,7 +66,7 @@ def _folder() -> Path | None:
 
 @once
 def _rules_version() -> str:
-    root = Path(cache.__file__).parent
+    root = Path(cache.__file__).parents[1]
     files = (each for folder in _RULES for each in os.scandir(root / folder) if each.is_file())
     stamps = sorted(f"{each.name} {each.stat().st_size} {each.stat().st_mtime_ns}" for each in files)
     return cache.key(MAGIC_NUMBER, str(sys.flags.optimize), *stamps)

@@ -1,0 +1,104 @@
+"""Measuring, trimming and clearing the cache, in a folder that is known to be xpuify's own."""
+
+import contextlib
+import math
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from xpuify.errors import InputError
+
+DEFAULT_LIMIT_GB = 10
+
+# Backup programs skip a folder with this file. Its time of change is that of the last trim.
+_TAG = "CACHEDIR.TAG"
+_TAG_TEXT = "Signature: 8a477f597d28d172789f06886806bc55\n# Made by xpuify.\n"
+_MADE_BY_PROGRAMS = {"kernels", "native"}  # A built program may be the first to use the cache, and writes no tag.
+_SECONDS_BETWEEN_TRIMS = 600
+_SECONDS_IN_USE = 3600
+
+
+class Entry(NamedTuple):
+    last_used: float
+    size: int
+    path: Path
+
+
+def limit() -> int:
+    """In bytes."""
+    given = os.environ.get("XPUIFY_CACHE_GB") or DEFAULT_LIMIT_GB
+    with contextlib.suppress(ValueError):
+        if 0 <= float(given) < math.inf:
+            return int(float(given) * 1e9)
+    raise InputError(f"XPUIFY_CACHE_GB is {given!r}; give a number of gigabytes, such as {DEFAULT_LIMIT_GB}")
+
+
+def adopt(root: Path) -> None:
+    """A folder that holds nobody else's files becomes xpuify's to trim and to clear."""
+    if all(path.name in _MADE_BY_PROGRAMS for path in root.iterdir()):
+        root.chmod(0o700)
+        (root / _TAG).write_text(_TAG_TEXT)
+
+
+def is_ours(root: Path) -> bool:
+    return (root / _TAG).is_file() and (root / _TAG).read_bytes().splitlines() == _TAG_TEXT.encode().splitlines()
+
+
+def entries(root: Path) -> Iterator[Entry]:
+    for kind in _kinds(root):
+        with contextlib.suppress(FileNotFoundError):  # Another process may be removing things too.
+            for path in kind.iterdir():
+                with contextlib.suppress(FileNotFoundError):
+                    if path.suffix != ".lock":
+                        yield _measured(path)
+
+
+def trim_when_due(root: Path) -> None:
+    if abs(time.time() - (root / _TAG).stat().st_mtime) > _SECONDS_BETWEEN_TRIMS and is_ours(root):
+        os.utime(root / _TAG)
+        trim(root)
+
+
+def trim(root: Path) -> None:
+    """Remove what was used longest ago until the rest fits the limit. What may be in use stays."""
+    oldest_first = sorted(entries(root))
+    excess = sum(each.size for each in oldest_first) - limit()
+    for each in oldest_first:
+        if excess <= 0 or time.time() - each.last_used < _SECONDS_IN_USE:
+            break
+        with contextlib.suppress(FileNotFoundError):
+            if _measured(each.path).last_used == each.last_used:  # Measuring them all took a while.
+                _discard(each.path)
+                excess -= each.size
+
+
+def clear(root: Path) -> None:
+    if not is_ours(root):
+        raise InputError(f"{root} held other files before xpuify used it, so it is not cleared; do that by hand")
+    for kind in _kinds(root):
+        _discard(kind)
+
+
+def _kinds(root: Path) -> list[Path]:
+    return [path for path in root.iterdir() if path.is_dir() and not path.is_symlink()]
+
+
+def _measured(path: Path) -> Entry:
+    """A folder's time of access says nothing, since listing it moves that."""
+    files = [Path(folder, name).lstat() for folder, _, names in os.walk(path) for name in names]
+    about = path.lstat()
+    files += [] if path.is_dir() else [about]
+    times = [about.st_mtime, *(max(each.st_atime, each.st_mtime) for each in files)]
+    return Entry(max(times), sum(each.st_size for each in files), path)
+
+
+def _discard(path: Path) -> None:
+    if path.is_symlink() or not path.is_dir():
+        path.unlink()
+        return
+    # An entry must never be seen half removed.
+    shutil.rmtree(path.rename(path.with_name(f".discarded-{os.urandom(8).hex()}")))
+    Path(f"{path}.lock").unlink(missing_ok=True)
