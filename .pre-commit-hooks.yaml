@@ -1,5 +1,6 @@
 - id: xpuify
   name: No new CUDA lock-in
-  entry: xpuify assess --format sarif -o /dev/null --baseline xpuify-baseline.sarif
+  entry: xpuify assess --quiet --baseline xpuify-baseline.sarif
   language: python
   pass_filenames: false
+  always_run: true

@@ -22,6 +22,36 @@ class RepoClass(StrEnum):
 
 
 @dataclass(frozen=True)
+class RecordedTensor:
+    label: str
+    shape: tuple[int, ...]
+    dtype: str
+    least: float | None = None  # Given for outputs, where it is finite.
+    greatest: float | None = None
+
+
+@dataclass(frozen=True)
+class RecordedCall:
+    """The first call of an operation with one set of shapes and dtypes."""
+
+    operation: str
+    site: str  # "file:line".
+    count: int  # Of all the operation's calls, whatever their shapes.
+    inputs: tuple[RecordedTensor, ...]
+    arguments: dict[str, bool | int | float | str | None]
+    outputs: tuple[RecordedTensor, ...]
+    stored: tuple[str, ...]  # The names of its whole inputs and outputs in the recording's calls.safetensors.
+
+
+@dataclass(frozen=True)
+class Evidence:
+    recording: str
+    device: str
+    revision: str
+    calls: tuple[RecordedCall, ...]
+
+
+@dataclass(frozen=True)
 class Blocker:
     """A CUDA-only component, whether or not xpuify has a way past it."""
 
@@ -38,6 +68,7 @@ class Blocker:
     chain: tuple[str, ...]  # "file:line" of each import from an entry point, then the name that is imported.
     operation: str  # What the component computes.
     uses: tuple[str, ...]  # The names of it that the project reaches.
+    evidence: Evidence | None = None
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,15 @@
 """The `xpuify` command. Each subcommand is a module of this package, imported only when it is called.
 
 A module's docstring is its help. It offers `configure(parser)` and `main(options) -> int`, or, if its arguments
-are another program's, `pass_through(arguments) -> int`.
+are another program's, `pass_through(arguments) -> int` in place of `main`. Shell completion reads `configure`.
 """
 
 import argparse
 import importlib
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from types import ModuleType
 
 from xpuify import __version__
 from xpuify.errors import XpuifyError
@@ -24,6 +26,7 @@ COMMANDS = {
     "doctor": "check that this machine is ready",
     "fit": "size a model for a card",
     "cache": "show or clear the cache",
+    "completion": "print the script that completes these commands in a shell",
 }
 
 _HOW_TO_INSTALL = {
@@ -35,7 +38,9 @@ _HOW_TO_INSTALL = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    command = _overview().parse_args(arguments[:1] or ["--help"]).command
+    if "_ARGCOMPLETE" in os.environ:
+        _module("completion").complete()
+    command = overview().parse_args(arguments[:1] or ["--help"]).command
     try:
         return _call(command, list(arguments[1:]))
     except XpuifyError as error:
@@ -53,8 +58,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
 
 
+def _module(command: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{command}")
+
+
 def _call(command: str, arguments: list[str]) -> int:
-    module = importlib.import_module(f"{__name__}.{command}")
+    module = _module(command)
     if hasattr(module, "pass_through"):
         return int(module.pass_through(arguments))
     parser = argparse.ArgumentParser(
@@ -64,7 +73,8 @@ def _call(command: str, arguments: list[str]) -> int:
     return int(module.main(parser.parse_args(arguments)))
 
 
-def _overview() -> argparse.ArgumentParser:
+def overview(detailed: Container[str] = ()) -> argparse.ArgumentParser:
+    """The parser of the commands' names, and of the options of those that are `detailed`."""
     parser = argparse.ArgumentParser(
         prog="xpuify",
         description="Find what stands between a CUDA project and an Intel GPU, and get it running there.",
@@ -73,7 +83,9 @@ def _overview() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"xpuify {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        commands.add_parser(name, help=summary)
+        command = commands.add_parser(name, help=summary)
+        if name in detailed and hasattr(_module(name), "configure"):
+            _module(name).configure(command)
     return parser
 
 

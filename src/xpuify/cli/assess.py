@@ -4,6 +4,7 @@ examples:
   xpuify assess
   xpuify assess mamba_ssm-2.2.4.tar.gz -o report.html
   xpuify assess . --env .venv/bin/python
+  xpuify assess . --evidence reference
   xpuify assess . --format sarif -o xpuify.sarif --fail-on blocked
 """
 
@@ -12,15 +13,13 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from xpuify import report
-from xpuify.assess import assess
+from xpuify import api, report
 from xpuify.assess.model import Assessment, Verdict
 from xpuify.errors import InputError
 from xpuify.files import write_atomically
 from xpuify.report import baseline
 from xpuify.report.progress import ProgressBar
 from xpuify.report.text import printable
-from xpuify.scan.findings import Inventory
 
 FAILING = {None: (), "partial": (Verdict.PARTIAL, Verdict.BLOCKED), "blocked": (Verdict.BLOCKED,)}
 
@@ -33,9 +32,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--format", choices=list(report.FORMATS), help="default: FILE's suffix, else md, or colour on a terminal"
     )
     parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="write the report here; print the verdict")
+    parser.add_argument("-q", "--quiet", action="store_true", help="print only the verdict")
     parser.add_argument("--fail-on", choices=["partial", "blocked"], help="exit with 1 at this verdict or a worse one")
     parser.add_argument("--compile", action="store_true", help="put CUDA files through the translator's checks too")
     parser.add_argument("--baseline", metavar="SARIF", type=Path, help="exit with 1 at lock-in that this report lacks")
+    parser.add_argument("--evidence", metavar="DIR", help="attach a recording's calls to the blockers")
     parser.add_argument("--env", metavar="PYTHON", help="follow imports into this interpreter's installed packages")
 
 
@@ -43,14 +44,19 @@ def main(options: argparse.Namespace) -> int:
     if options.output:
         _check_output(options.output)
     known = baseline.read(options.baseline) if options.baseline else None
-    compiler = _survey if options.compile else None
     with closing(ProgressBar(sys.stderr)) as bar:
-        assessment = assess(
-            options.target, environment=options.env, compiler=compiler, progress=bar.update, announce=bar.announce
+        assessment = api.assess(
+            options.target,
+            environment=options.env,
+            compile=options.compile,
+            evidence=options.evidence,
+            progress=bar.update,
+            announce=bar.announce,
         )
 
     if options.output:
         _save(assessment, options.output, options.format)
+    if options.output or options.quiet:
         print(report.verdict_line(assessment))
     elif options.format or not sys.stdout.isatty():
         sys.stdout.buffer.write(report.render(assessment, options.format or "md").encode())
@@ -65,12 +71,6 @@ def main(options: argparse.Namespace) -> int:
             printable(f"{finding.path}:{finding.line}: new: {finding.subject} [{finding.rule.name}]"), file=sys.stderr
         )
     return int(bool(new) or assessment.verdict in FAILING[options.fail_on])
-
-
-def _survey(root: Path, inventory: Inventory) -> None:
-    from xpuify.translate.survey import survey
-
-    survey(root, inventory)
 
 
 def _check_output(path: Path) -> None:

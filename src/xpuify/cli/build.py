@@ -2,6 +2,8 @@
 
 This runs the project's own build code (setup.py, CMake), in a copy, with xpuify in nvcc's place.
 
+examples:
+  xpuify build .
   xpuify build causal-conv1d==1.7.0 --install
 """
 

@@ -11,13 +11,11 @@ import argparse
 import sys
 from contextlib import closing
 
-from xpuify.port.diff import unified
+from xpuify.port.diff import diff
 from xpuify.port.plan import plan
 from xpuify.port.write import write
 from xpuify.report.port_summary import summary
 from xpuify.report.progress import ProgressBar
-from xpuify.scan import git
-from xpuify.scan.source import Style
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,15 +35,14 @@ def main(options: argparse.Namespace) -> int:
     with closing(ProgressBar(sys.stderr)) as bar:
         planned = plan(
             options.path,
-            to=Style(options.to),
+            to=options.to,
             substitute=options.substitute,
             endpoint=options.endpoint,
             progress=bar.update,
         )
     backup = write(planned) if options.write else None
     if not options.write:
-        prefix = git.prefix(planned.root)
-        sys.stdout.buffer.writelines(unified(change, prefix) for change in planned.changes)
+        sys.stdout.buffer.write(diff(planned))
         sys.stdout.flush()
     print(summary(planned, written=options.write, backup=backup), file=sys.stderr)
     return 0

@@ -58,6 +58,11 @@ def _parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+    configure(parser)
+    return parser
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--device", choices=DEVICES, help="default: XPUIFY_DEVICE, or else xpu")
     add("--no-redirect", action="store_true", help="supply the device only, for code that is already ported")
@@ -69,4 +74,3 @@ def _parser() -> argparse.ArgumentParser:
     add("--quiet", action="store_true", help="do not print the ledger")
     add("--profile", action="store_true", help="time each operation, and write a trace")
     add("--trace", metavar="FILE", help="profile, and write the trace here (default: xpuify-trace.json)")
-    return parser

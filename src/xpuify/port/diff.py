@@ -1,4 +1,4 @@
-"""A change as `git apply` takes it."""
+"""A plan as `git apply` takes it."""
 
 import os
 import re
@@ -7,9 +7,16 @@ from difflib import SequenceMatcher
 
 from rapidfuzz.distance import Levenshtein
 
-from xpuify.port.plan import Change
+from xpuify.port.plan import Change, Plan
+from xpuify.scan import git
 
 _CONTEXT_LINES = 3
+
+
+def diff(plan: Plan) -> bytes:
+    """The changes as one patch, with paths from the top of the repository."""
+    prefix = git.prefix(plan.root)
+    return b"".join(unified(change, prefix) for change in plan.changes)
 
 
 def unified(change: Change, prefix: str = "") -> bytes:

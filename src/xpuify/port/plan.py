@@ -6,6 +6,7 @@ import stat
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
+from typing import Literal
 
 from xpuify.catalog.terms import Handling
 from xpuify.errors import InputError, XpuifyError
@@ -39,19 +40,22 @@ class _Refused(Exception):
 
 
 def plan(
-    path: str | Path,
+    path: str | os.PathLike[str],
     *,
-    to: Style = Style.NEUTRAL,
+    to: Literal["neutral", "xpu"] = "neutral",
     substitute: bool = False,
     endpoint: str = "",
     progress: Progress | None = None,
 ) -> Plan:
+    """Work out the port of a folder or a file. The keywords are the options of `xpuify port`."""
+    if to not in ("neutral", "xpu"):
+        raise InputError(f"cannot port to {to!r}; choose neutral or xpu")
     if not Path(path).exists() or (Path(path).is_file() and str(path).lower().endswith(ARCHIVE_SUFFIXES)):
         raise InputError(f"{path} is no folder or source file here. Unpack or clone the project, and name that.")
     if endpoint and not re.fullmatch(r"https?://[\w.:/%~+=\[\]-]+", endpoint):
         raise InputError(f"--endpoint needs a base URL such as http://localhost:8000/v1, not {endpoint!r}")
     with opened(str(Path(path).absolute()), print) as target:
-        inventory = scan(target, Context(style=to, substitute=substitute, endpoint=endpoint), progress)
+        inventory = scan(target, Context(style=Style(to), substitute=substitute, endpoint=endpoint), progress)
 
     findings = _with_substitutes_in_place(_keep_shared_imports(inventory))
     edits: defaultdict[str, list[Edit]] = defaultdict(list)
@@ -66,7 +70,7 @@ def plan(
             result.changes.append(_change(target.root, name, edits[name], inventory.digests[name]))
         except _Refused as refusal:
             outcomes[name] = Handling.MANUAL, str(refusal)
-    if to == Style.NEUTRAL:
+    if to == "neutral":
         result.changes, ported_before = _with_siblings(target.root, result.changes)
         outcomes |= {
             name: (Handling.NONE, f"`{siblings.name_for(name)}` is its XPU version.") for name in ported_before

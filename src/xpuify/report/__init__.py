@@ -3,11 +3,15 @@
 import importlib
 
 from xpuify.assess.model import Assessment
+from xpuify.errors import InputError
 
 FORMATS = {"md": "markdown", "json": "json_report", "sarif": "sarif", "html": "page"}
 
 
-def render(assessment: Assessment, format_name: str) -> str:
+def render(assessment: Assessment, format_name: str = "md") -> str:
+    """The report as `md`, `json`, `sarif` or `html`."""
+    if format_name not in FORMATS:
+        raise InputError(f"there is no format {format_name!r}; choose from {', '.join(FORMATS)}")
     return str(importlib.import_module(f"{__name__}.{FORMATS[format_name]}").render(assessment))
 
 

@@ -13,7 +13,7 @@ from xpuify import __version__
 from xpuify.assess.model import Assessment
 from xpuify.catalog.selector import START, selector
 from xpuify.catalog.terms import RUNGS, TIERS, Area, Handling, Risk, Route
-from xpuify.report import terms
+from xpuify.report import evidence, terms
 from xpuify.report.conclusions import extent, repo_class
 from xpuify.report.grouping import Part, effort, part, provider_changes
 from xpuify.report.outline import Style, prose, sentence
@@ -51,6 +51,7 @@ def render(assessment: Assessment) -> str:
         provider_changes=provider_changes(assessment.providers),
         filters=_FILTERS,
         terms=terms,
+        evidence=evidence,
         version=__version__,
         data=_data(assessment),
         style=Markup(style),

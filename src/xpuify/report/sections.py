@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from xpuify.assess.layout import is_aside
-from xpuify.assess.model import Assessment, Blocker, Provider, Step
+from xpuify.assess.model import Assessment, Blocker, Evidence, Provider, Step
 from xpuify.catalog.terms import Handling
-from xpuify.report import terms
+from xpuify.report import evidence, terms
 from xpuify.report.conclusions import work
 from xpuify.report.grouping import Part, grouped, part, provider_changes, skill
 from xpuify.report.outline import Item, Line, Section, code, faint, item, joined, line, listed, place, sentence, strong
@@ -56,7 +56,7 @@ def _file(name: Line, findings: list[Finding]) -> Item:
 def _blocked(blockers: list[Blocker], findings: list[Finding], room: Room) -> list[Item]:
     """Each use of a blocker is counted under it, and what one build deals with is summed up, so the rest stands out."""
     by_subject = grouped(findings, lambda finding: finding.subject)
-    items = [_blocker(blocker, by_subject.get(blocker.name, [])) for blocker in blockers]
+    items = [_blocker(blocker, by_subject.get(blocker.name, []), room) for blocker in blockers]
     names = {blocker.name for blocker in blockers}
     rest = [finding for finding in findings if finding.subject not in names]
     compiled = [finding for finding in rest if finding.handling is Handling.BUILD]
@@ -134,7 +134,7 @@ def _next_skill(findings: list[Finding]) -> Line:
     return faint(f"Next skill: {', '.join(grouped(findings, skill))}")
 
 
-def _blocker(blocker: Blocker, findings: list[Finding]) -> Item:
+def _blocker(blocker: Blocker, findings: list[Finding], room: Room) -> Item:
     version = line(" ", code(blocker.version)) if blocker.version else ""
     files = counted(len({finding.path for finding in findings}), "file")
     extent = f" ({counted(len(findings), 'finding')} in {files})" if findings else ""
@@ -147,8 +147,17 @@ def _blocker(blocker: Blocker, findings: list[Finding]) -> Item:
         "Route": line(f"{blocker.route}{by_hand}. ", blocker.advice),
     }
     details = [item(f"{label}: ", text) for label, text in fields.items() if text]
+    details += [_evidence(blocker.evidence, room)] if blocker.evidence else []
     where = line(", at ", place(blocker.path, blocker.line)) if blocker.path else ""
     return item(strong(blocker.name), version, blocker.operation and f": {blocker.operation}", where, details=details)
+
+
+def _evidence(recorded: Evidence, room: Room) -> Item:
+    calls = [
+        item(code(evidence.signature(call)), " at ", place(call.site), " ", faint(f"({evidence.extent(call)})"))
+        for call in recorded.calls
+    ]
+    return item(evidence.heading(recorded), ":" if calls else ".", details=_first(calls, room.examples))
 
 
 def _provider_change(providers: list[Provider], room: Room) -> Item:
