@@ -5,18 +5,39 @@ operators, which hide the kernels' loops and data-dependent steps.
 """
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, get_type_hints
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar, get_type_hints
 
 import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
 Outputs = tuple[Tensor, ...]
 Forward = Callable[[Any], Outputs]
 # (arguments, outputs if kept, gradient of the first output, names of the arguments wanted) -> gradients by name
 Backward = Callable[[Any, Sequence[Tensor], Tensor, Collection[str]], dict[str, Tensor]]
 
 SCHEMA_TYPES = {Tensor: "Tensor", Tensor | None: "Tensor?", bool: "bool", int: "SymInt", float: "float"}
+
+
+def outside_autocast(function: Callable[..., Result], arguments: Any, *more: Any) -> Result:
+    if not torch._C._is_any_autocast_enabled():  # Entering the context costs as much as a launch.
+        return function(arguments, *more)
+    with torch.autocast(arguments[0].device.type, enabled=False):
+        return function(arguments, *more)
+
+
+def without_grad(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """As `torch.no_grad()` does, in a third of the time."""
+
+    @wraps(function)
+    def call(*arguments: Parameters.args, **options: Parameters.kwargs) -> Result:
+        with torch.set_grad_enabled(False):
+            return function(*arguments, **options)
+
+    return call
 
 
 class Differentiation:
@@ -57,15 +78,16 @@ class Differentiation:
                 arguments, outputs, wanted = owner._restore(ctx)
                 if gradient is None:
                     return (None,) * len(arguments)
-                with torch.autocast(gradient.device.type, enabled=False):
-                    gradients = backward(arguments, outputs, gradient, wanted)
-                return tuple(gradients[field] if field in wanted else None for field in arguments._fields)
+                gradients = outside_autocast(backward, arguments, outputs, gradient, wanted)
+                return tuple([gradients[field] if field in wanted else None for field in arguments._fields])
 
         def run(arguments: Any) -> Outputs:
             if torch.compiler.is_compiling():
                 return tuple(forward_op(kernel, *arguments))
-            if torch.is_grad_enabled() and any(t is not None and t.requires_grad for t in arguments[:tensor_count]):
-                return Kernel.apply(*arguments)  # type: ignore[no-any-return, no-untyped-call]
+            if torch.is_grad_enabled():
+                for tensor in arguments[:tensor_count]:
+                    if tensor is not None and tensor.requires_grad:
+                        return Kernel.apply(*arguments)  # type: ignore[no-any-return, no-untyped-call]
             return forward(arguments)
 
         return run

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from xpuify import rehearsal
-from xpuify.ops.autograd import Backward, Differentiation, Outputs
+from xpuify.ops.autograd import Backward, Differentiation, Outputs, outside_autocast
 from xpuify.ops.errors import ContractError, UnsupportedError
 from xpuify.ops.listeners import LISTENERS, Call, announce
 
@@ -77,12 +77,7 @@ class Operation(Generic[Arguments]):
 
     def __call__(self, arguments: Arguments) -> Outputs:
         chosen = self._choose(arguments, self.implementations)
-        device_type = arguments[0].device.type
-        if torch.is_autocast_enabled(device_type):
-            with torch.autocast(device_type, enabled=False):
-                outputs = chosen.run(arguments)
-        else:
-            outputs = chosen.run(arguments)
+        outputs = outside_autocast(chosen.run, arguments)
         if torch.compiler.is_compiling():
             _announce_while_tracing(self.name, chosen.name, chosen.caveat)
         elif LISTENERS:
@@ -93,11 +88,10 @@ class Operation(Generic[Arguments]):
     def gradients(
         self, arguments: Arguments, outputs: Sequence[Tensor], gradient: Tensor, wanted: Collection[str]
     ) -> dict[str, Tensor]:
-        """The backward pass alone, for callers that have an autograd function of their own."""
+        """The backward pass alone, for callers that have an autograd function of their own. Call it under `no_grad`."""
         chosen = self._choose(arguments, [each for each in self.implementations if each.backward])
         assert chosen.backward is not None
-        with torch.no_grad(), torch.autocast(gradient.device.type, enabled=False):
-            return chosen.backward(arguments, outputs, gradient, wanted)
+        return outside_autocast(chosen.backward, arguments, outputs, gradient, wanted)
 
     def reference(self, arguments: Arguments) -> Outputs:
         """The plain statement of the operation, in float64 on the CPU. Autograd can follow it."""
@@ -134,21 +128,21 @@ def _exact(value: object) -> object:
 @constant_while_tracing
 def compiles_triton(device: torch.device) -> bool:
     """Whether Triton compiles for this device. Its interpreter does not count: plain torch is far faster."""
-    return device.type != "cpu" and device.type == _triton_backend()
+    return _compiles_triton(device)
 
 
 @cache
-def _triton_backend() -> str | None:
-    if rehearsal.setup() or importlib.util.find_spec("triton") is None:
-        return None
+def _compiles_triton(device: torch.device) -> bool:
+    if device.type == "cpu" or rehearsal.setup() or importlib.util.find_spec("triton") is None:
+        return False
     import triton
 
     if triton.knobs.runtime.interpret:
-        return None
+        return False
     try:
-        return str(triton.runtime.driver.active.get_current_target().backend)
+        return bool(triton.runtime.driver.active.get_current_target().backend == device.type)
     except RuntimeError:  # This build of Triton has no driver for the machine.
-        return None
+        return False
 
 
 def expect_shape(name: str, tensor: Tensor | None, *shape: int) -> None:

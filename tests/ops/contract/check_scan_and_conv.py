@@ -45,7 +45,7 @@ def test_scan_cut_into_segments(conforms, draw, device, monkeypatch):
     sizes = tiles.of(device)._replace(scan_forward=short, scan_backward=short)
     monkeypatch.setattr(tiles, "of", lambda device: sizes)
     arguments = make_scan(draw, time=37)
-    assert scan._plan(arguments, short).programs == 2 * 3
+    assert scan._plan_forward(arguments).summaries[:2] == (2, 3)
     conforms(SELECTIVE_SCAN, "triton", arguments, SCAN_INPUTS)
 
 

@@ -78,8 +78,9 @@ def conforms(device, draw, close):
         if side_stream:
             stream.wait_stream(module.current_stream())
         with module.stream(stream), operation.using(implementation) if implementation else contextlib.nullcontext():
-            outputs = (call or operation)(arguments)
-            gradients = torch.autograd.grad(outputs[0], list(leaves.values()), gradient) if leaves else ()
+            for _ in range(2 if os.environ.get("OPS_DEVICE") else 1):  # On a GPU, a second launch bypasses the JIT.
+                outputs = (call or operation)(arguments)
+                gradients = torch.autograd.grad(outputs[0], list(leaves.values()), gradient) if leaves else ()
         if side_stream:
             module.current_stream().wait_stream(stream)
 

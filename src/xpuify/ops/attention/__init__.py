@@ -13,9 +13,8 @@ __all__ = ["ATTENTION", "Attention", "attention"]
 
 def attention(a: Attention) -> Outputs:
     """Autocast only settles mixed dtypes. The originals ignore it, and callers choose bfloat16 to avoid overflow."""
-    device_type = a.q.device.type
-    if torch.is_autocast_enabled(device_type) and not a.q.dtype == a.k.dtype == a.v.dtype:
-        dtype = torch.get_autocast_dtype(device_type)
+    if not a.q.dtype == a.k.dtype == a.v.dtype and torch.is_autocast_enabled(a.q.device.type):
+        dtype = torch.get_autocast_dtype(a.q.device.type)
         bias = None if a.bias is None else a.bias.to(dtype)
         a = Attention(a.q.to(dtype), a.k.to(dtype), a.v.to(dtype), bias, *a[4:])
     check(a)

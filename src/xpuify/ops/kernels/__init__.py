@@ -23,4 +23,7 @@ def lazy(module: str, function: str) -> Callable[..., Any]:
 
 
 def accepts(*tensors: Tensor) -> bool:
-    return all(tensor.dtype in DTYPES and tensor.numel() > 0 for tensor in tensors)
+    for tensor in tensors:  # noqa: SIM110 (a generator takes twice as long)
+        if tensor.dtype not in DTYPES or not tensor.numel():
+            return False
+    return True

@@ -5,11 +5,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from triton import cdiv
 
 from xpuify.ops.causal_conv1d import Conv
-from xpuify.ops.kernels import tiles
 from xpuify.ops.kernels.device import conv as kernels
-from xpuify.ops.kernels.launching import ceil_div, dense, launch, power_of_two, processors, view
+from xpuify.ops.kernels.launching import Launch, cast, dense, planned, power_of_two, processors, view
+from xpuify.ops.kernels.tiles import ConvTile, Tiles
 
 
 def _is_packed(tensor: Tensor) -> bool:
@@ -18,63 +19,66 @@ def _is_packed(tensor: Tensor) -> bool:
     return time_stride == 1 and (offsets | tensor.data_ptr()) % 16 == 0
 
 
-def _constants(
-    conv: Conv, time_last: tiles.ConvTile, channels_last: tiles.ConvTile, *streamed: Tensor
-) -> dict[str, Any]:
+def _constants(conv: Conv, time_last: ConvTile, channels_last: ConvTile, *streamed: Tensor) -> dict[str, Any]:
     x = conv.x
     time = x.shape[2]
     if x.stride(1) == 1 or time == 1:
         (strips, steps, warps), rows, packed = channels_last, 1, False
     else:
         strips, steps, warps = time_last
-        packed = all(tensor.dtype == x.dtype and _is_packed(tensor) for tensor in (x, *streamed))
+        result = torch.empty_like(x, device="meta")
+        packed = all(tensor.dtype == x.dtype and _is_packed(tensor) for tensor in (x, result, *streamed))
         steps = 16 // x.element_size() if packed else steps
-        rows = min(strips, power_of_two(ceil_div(time, steps)))
+        rows = min(strips, power_of_two(cdiv(time, steps)))
     shape = {"CHANNELS": strips // rows, "ROWS": rows, "STEPS": steps, "num_warps": warps}
     return shape | {"SILU": conv.silu, "WIDTH": conv.weight.shape[1], "PACKED": packed}
 
 
 def _inputs(conv: Conv) -> tuple[Any, ...]:
     x, weight, bias, history, sequence, _ = conv
-    return view(x), dense(weight), dense(bias), view(history), dense(sequence), x.shape[1], x.shape[2]
+    return view(x), weight.contiguous(), dense(bias), view(history), dense(sequence)
+
+
+@planned
+def _plan_forward(tiles: Tiles, conv: Conv) -> tuple[Launch, tuple[int, ...]]:
+    batch, channels, time = conv.x.shape
+    constants = _constants(conv, tiles.conv_forward, tiles.conv_forward_channels_last)
+    spans = cdiv(time, constants["ROWS"] * constants["STEPS"])
+    programs = batch * spans * cdiv(channels, constants["CHANNELS"])
+    return Launch(kernels.forward, programs, conv.x.device, constants), (channels, time, spans)
 
 
 def forward(conv: Conv) -> tuple[Tensor]:
-    (batch, channels, time), device = conv.x.shape, conv.x.device
-    sizes = tiles.of(device)
+    launch, sizes = _plan_forward(conv)
     out = torch.empty_like(conv.x)
-    constants = _constants(conv, sizes.conv_forward, sizes.conv_forward_channels_last, out)
-    spans = ceil_div(time, constants["ROWS"] * constants["STEPS"])
-    programs = batch * spans * ceil_div(channels, constants["CHANNELS"])
-    launch(kernels.forward, programs, device, *_inputs(conv), spans, view(out), **constants)
+    launch(*_inputs(conv), *sizes, view(out))
     return (out,)
 
 
-def backward(conv: Conv, _: Sequence[Tensor], gradient: Tensor, wanted: Collection[str]) -> dict[str, Tensor]:
-    (batch, channels, time), device, width = conv.x.shape, conv.x.device, conv.weight.shape[1]
-    sizes = tiles.of(device)
-    dx = torch.empty_like(conv.x)
-    constants = _constants(conv, sizes.conv_backward, sizes.conv_backward_channels_last, gradient, dx)
-    per_span = batch * ceil_div(channels, constants["CHANNELS"])
-    tile_count = ceil_div(time, constants["ROWS"] * constants["STEPS"])
+@planned
+def _plan_backward(tiles: Tiles, conv: Conv, gradient: Tensor, with_history: bool) -> tuple[Launch, tuple[int, ...]]:
+    """`with_history` changes an argument's type, so each value has its own launch."""
+    (batch, channels, time), device = conv.x.shape, conv.x.device
+    constants = _constants(conv, tiles.conv_backward, tiles.conv_backward_channels_last, gradient)
+    per_span = batch * cdiv(channels, constants["CHANNELS"])
+    tile_count = cdiv(time, constants["ROWS"] * constants["STEPS"])
     # Long spans leave fewer partial sums, as long as there are programs enough to fill the device.
     tiles_per_span = min(max(per_span * tile_count // (16 * processors(device)), 1), 16)
-    spans = ceil_div(tile_count, tiles_per_span)
-    dhistory = torch.empty_like(conv.history) if "history" in wanted and conv.history is not None else None
-    partial_sums = torch.empty((batch * spans, channels * (width + 1)), dtype=torch.float32, device=device)
-    results = view(dx), view(dhistory), partial_sums
-    launch(
-        kernels.backward,
-        per_span * spans,
-        device,
-        *_inputs(conv),
-        spans,
-        tiles_per_span,
-        view(gradient),
-        *results,
-        **constants,
-    )
-    sums = (partial_sums[0] if batch * spans == 1 else partial_sums.sum(0)).to(conv.weight.dtype)
+    spans = cdiv(tile_count, tiles_per_span)
+    return Launch(kernels.backward, per_span * spans, device, constants), (channels, time, spans, tiles_per_span)
+
+
+def backward(conv: Conv, _: Sequence[Tensor], gradient: Tensor, wanted: Collection[str]) -> dict[str, Tensor]:
+    x, weight, bias, history = conv[:4]
+    dhistory = torch.empty_like(history) if history is not None and "history" in wanted else None
+    launch, sizes = _plan_backward(conv, gradient, dhistory is not None)
+    (channels, width), rows = weight.shape, x.shape[0] * sizes[2]
+    dx, partial_sums = torch.empty_like(x), x.new_empty((rows, channels * (width + 1)), dtype=torch.float32)
+    launch(*_inputs(conv), *sizes, view(gradient), view(dx), view(dhistory), partial_sums)
+
+    sums = partial_sums[0] if rows == 1 else partial_sums.sum(0)
+    if bias is None or bias.dtype == weight.dtype:  # One conversion serves both.
+        sums = cast(sums, weight.dtype)
     dweight, dbias = sums.split_with_sizes((channels * width, channels))
     gradients: dict[str, Any] = {"x": dx, "weight": dweight.view(channels, width), "bias": dbias, "history": dhistory}
-    return {name: gradients[name].to(getattr(conv, name).dtype) for name in wanted}
+    return {name: cast(gradients[name], getattr(conv, name).dtype) for name in wanted}

@@ -7,12 +7,13 @@ The original `fwd` also returns scratch for `bwd`: states along the way, and wit
 import torch
 from torch import Tensor
 
+from xpuify.ops.autograd import without_grad
 from xpuify.ops.selective_scan import SELECTIVE_SCAN, Scan, check, selective_scan
 
 __all__ = ["bwd", "fwd"]
 
 
-@torch.no_grad()
+@without_grad
 def fwd(
     u: Tensor,
     delta: Tensor,
@@ -25,11 +26,11 @@ def fwd(
     delta_softplus: bool,
 ) -> list[Tensor]:
     out, last_state = selective_scan(Scan(u, delta, A, _map(B, A), _map(C, A), D, z, delta_bias, delta_softplus))
-    states = last_state.repeat_interleave(2, -1)[:, :, None]  # Callers read states[:, :, -1, 1::2].
+    states = last_state.unsqueeze(2).repeat_interleave(2, 3)  # Callers read states[:, :, -1, 1::2].
     return [out, states] if z is None else [out.new_empty(0), states, out]
 
 
-@torch.no_grad()
+@without_grad
 def bwd(
     u: Tensor,
     delta: Tensor,
@@ -48,7 +49,7 @@ def bwd(
 ) -> list[Tensor | None]:
     scan = Scan(u, delta, A, _map(B, A), _map(C, A), D, z, delta_bias, delta_softplus)
     check(scan)
-    wanted = [name for name, value in scan._asdict().items() if isinstance(value, Tensor)]
+    wanted = [name for name, value in zip(Scan._fields, scan[:8], strict=False) if value is not None]
     gradients = SELECTIVE_SCAN.gradients(scan, (), dout, wanted)
     gradients["B"], gradients["C"] = _as_given(gradients["B"], B), _as_given(gradients["C"], C)
     results = [gradients.get(name) for name in ("u", "delta", "A", "B", "C", "D", "delta_bias")]
@@ -69,4 +70,4 @@ def _map(given: Tensor, A: Tensor) -> Tensor:
 def _as_given(gradient: Tensor, given: Tensor) -> Tensor:
     if gradient.is_complex() and not given.is_complex():
         gradient = torch.view_as_real(gradient).to(given.dtype)
-    return gradient.reshape(given.shape)
+    return gradient if gradient.shape == given.shape else gradient.reshape(given.shape)

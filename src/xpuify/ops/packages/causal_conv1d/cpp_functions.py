@@ -1,14 +1,14 @@
 """The forward and backward passes by themselves, which mamba-ssm calls from autograd functions of its own."""
 
-import torch
 from torch import Tensor
 
+from xpuify.ops.autograd import without_grad
 from xpuify.ops.causal_conv1d import CAUSAL_CONV1D, Conv, advance, causal_conv1d, check, final_history
 
 __all__ = ["causal_conv1d_bwd_function", "causal_conv1d_fwd_function", "causal_conv1d_update_function"]
 
 
-@torch.no_grad()
+@without_grad
 def causal_conv1d_fwd_function(
     x: Tensor,
     weight: Tensor,
@@ -25,7 +25,7 @@ def causal_conv1d_fwd_function(
     return out
 
 
-@torch.no_grad()
+@without_grad
 def causal_conv1d_bwd_function(
     x: Tensor,
     weight: Tensor,

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from xpuify.ops.attention import ATTENTION, Attention, attention
 from xpuify.ops.attention.contract import check, draw_seed
+from xpuify.ops.autograd import without_grad
 from xpuify.ops.errors import ContractError, refuse
 from xpuify.ops.packages._flash import describe, packed
 
@@ -117,7 +118,7 @@ def _flash_attn_varlen_backward(
     return _backward(a, rng_state, out[None], softmax_lse[None], dout[None], (dq, dk, dv))[0]
 
 
-@torch.no_grad()
+@without_grad
 def _forward(a: Attention, return_softmax: bool) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     refuse("flash-attn", "it asks for the whole matrix of weights", return_softmax=return_softmax)
     seed = draw_seed(a.q.device) if a.dropout else a.q.new_zeros(1, dtype=torch.int64)
@@ -125,7 +126,7 @@ def _forward(a: Attention, return_softmax: bool) -> tuple[Tensor, Tensor, Tensor
     return out, as_flash_lse(lse), out.new_empty(0), seed.repeat(2)
 
 
-@torch.no_grad()
+@without_grad
 def _backward(
     a: Attention, rng_state: Tensor | None, out: Tensor, lse: Tensor, dout: Tensor, buffers: tuple[Tensor | None, ...]
 ) -> Tensor:
