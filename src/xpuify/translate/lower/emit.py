@@ -14,19 +14,22 @@ from xpuify.translate.spirv.codes import Capability
 from xpuify.translate.spirv.emitter import Emitter
 
 WARP_SIZE = 32
+_REGISTERS = {"": [], "small": ["-cl-intel-128-GRF-per-thread"], "large": ["-cl-intel-256-GRF-per-thread"]}
 
 
 def run(kernel: Kernel, request: Sequence[str]) -> LoweredKernel:
-    entry, block = kernel.entry, kernel.facts.block
+    entry, block, choices = kernel.entry, kernel.facts.block, kernel.choices
     users = entry.users()
     used = {each: source for each, source in zip(entry.arguments, kernel.sources, strict=True) if each in users}
     entry.arguments = list(used)
     entry.name = "cuda_" + re.sub(r"\W", "_", kernel.name)[:120]  # The prefix keeps it apart from OpenCL's built-ins.
     # Requiring the width costs speed where it is not needed, and leaving it open gives wrong results where it is.
     subgroup = WARP_SIZE if kernel.flat and any(map(_depends_on_warps, entry.instructions())) else 0
-    emitter = Emitter(entry, (math.prod(block), 1, 1) if block and kernel.flat else block, subgroup)
+    emitter = Emitter(entry, (math.prod(block), 1, 1) if block and kernel.flat else block, subgroup or choices.width)
 
     shared = [each for each in users if isinstance(each, Storage) and each.type.space == Space.SHARED]
+    gains = bool(flow.loops(entry)) or any(it.op[1:] in ("div", "rem") for it in entry.instructions())
+    rounding = ["-cl-fp32-correctly-rounded-divide-sqrt"] * any(map(_rounds_correctly, entry.instructions()))
     metadata: list[Sequence[object]] = [
         ["request", *request],
         ["entry", entry.name],
@@ -36,8 +39,8 @@ def run(kernel: Kernel, request: Sequence[str]) -> LoweredKernel:
         ["shared", sum(types.round_up(each.size, each.align) for each in shared)],
         ["max_threads", kernel.max_threads],
         ["fp64", int(Capability.FLOAT64 in emitter.capabilities)],
-        ["specialise", int(bool(flow.loops(entry)) or any(it.op[1:] in ("div", "rem") for it in entry.instructions()))],
-        ["options", *["-cl-fp32-correctly-rounded-divide-sqrt"] * any(map(_rounds_correctly, entry.instructions()))],
+        ["specialise", int(gains and choices.specialise != "no")],
+        ["options", *rounding, *_REGISTERS[choices.registers]],
     ]
     for argument, source in used.items():
         foldable = source.kind == "bytes" and argument.type.kind == "int"

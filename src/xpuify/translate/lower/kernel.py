@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from xpuify.errors import InputError
 from xpuify.translate import primitives
 from xpuify.translate.ir.module import Module
 from xpuify.translate.ir.types import I32
@@ -36,6 +37,39 @@ class Facts:
         return facts
 
 
+@dataclass
+class Choices:
+    """Among builds that all compute the same. `xpuify tune` makes them."""
+
+    width: int = 0  # Of a sub-group, where the kernel leaves that free.
+    registers: str = ""  # small or large.
+    unroll: str = ""  # A count for innermost loops, or auto, which only drops the source's hints.
+    specialise: str = ""  # With no, the runtime never does.
+    metered: bool = False  # Count the work, in two 64-bit integers that a last parameter points to.
+
+    @classmethod
+    def parse(cls, words: Iterable[str]) -> "Choices":
+        choices = cls()
+        for word in words:
+            match word.split("="):
+                case ["width", "4" | "8" | "16" | "32" | "64" as width]:
+                    choices.width = int(width)
+                case ["registers", "small" | "large" as mode]:
+                    choices.registers = mode
+                case ["unroll", "auto" | "1" | "2" | "4" | "8" | "16" as count]:
+                    choices.unroll = count
+                case ["specialise", "yes" | "no" as answer]:
+                    choices.specialise = answer
+                case ["metered"]:
+                    choices.metered = True
+                case [name, *_] if name not in ("block", "grid", "value", "aligned", "distinct"):
+                    raise InputError(
+                        f"{word!r} names no variant of a kernel; XPUIFY_VARIANT takes words such as "
+                        "width=16, registers=large, unroll=4 and specialise=no"
+                    )
+        return choices
+
+
 @dataclass(frozen=True)
 class Source:
     """Where the runtime finds one argument of the entry point."""
@@ -50,6 +84,7 @@ class Kernel:
     module: Module
     name: str
     facts: Facts = field(default_factory=Facts)
+    choices: Choices = field(default_factory=Choices)
     parameter_sizes: list[int] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
     max_threads: int = 1024

@@ -21,15 +21,17 @@ from xpuify.translate.lower import (
     generic_atomics,
     legalise,
     meetings,
+    metering,
     optimise,
     pointers,
     printed_floats,
     saturation,
     shifts,
     thread_state,
+    unrolling,
     variables,
 )
-from xpuify.translate.lower.kernel import Facts, Kernel
+from xpuify.translate.lower.kernel import Choices, Facts, Kernel
 from xpuify.translate.refusal import Refusal
 
 STAGES: dict[str, Callable[[Kernel], None]] = {
@@ -39,12 +41,15 @@ STAGES: dict[str, Callable[[Kernel], None]] = {
     "externals": externals.run,
     "shifts": shifts.run,
     "entry": entry.run,
+    "unroll-hints": unrolling.drop_hints,
     "optimise": optimise.run,
     # From here on, one function.
     "aliasing": aliasing.run,
+    "unrolling": unrolling.run,
     "thread-state": thread_state.run,
     "meetings": meetings.run,
     "barriers": barriers.run,
+    "metering": metering.run,
     "printed-floats": printed_floats.run,
     "fusion": fusion.run,
     "generic-atomics": generic_atomics.run,
@@ -60,7 +65,7 @@ STAGES: dict[str, Callable[[Kernel], None]] = {
 
 
 def lower(module: Module, name: str, facts: Sequence[str] = (), dump: Path | None = None) -> LoweredKernel:
-    kernel = Kernel(module, name, Facts.parse(facts))
+    kernel = Kernel(module, name, Facts.parse(facts), Choices.parse(facts))
     dump = dump and dump / name[:200]
     if dump:
         dump.mkdir(parents=True, exist_ok=True)
