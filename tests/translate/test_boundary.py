@@ -15,7 +15,7 @@ REFUSED = {
     'asm("mov.u32 %0, %%envreg3;" : "=r"(*p));': ("%envreg3", "operand"),
     'asm("add.s32 %0, [[;" : "=r"(*p));': ("inline assembly", "plain CUDA C++"),
     "*p = elsewhere(*p);": ("elsewhere(int)", "-rdc"),
-    "*p = fibonacci(*p);": ("recursive function fibonacci(int)", "loop"),
+    "*p = halve(*p);": ("recursive call of halve(int)", "loop"),
     "int* q = (int*)__builtin_alloca(*p); q[p[1]] = 1; *p = q[p[2]];": ("alloca", "fixed size"),
 }
 ACCEPTED = ['if (never()) asm volatile("wgmma.fence.sync.aligned;");', "*p = count_down(*p, 0);"]
@@ -23,7 +23,7 @@ HELPERS = """__device__ int elsewhere(int); __device__ bool never() { return fal
 __device__ int count_down(int n, int sum) { return n ? count_down(n - 1, sum ^ n) : sum; }
 __device__ void unused() { asm volatile("wgmma.fence.sync.aligned;"); }
 """
-RECURSIVE = "__device__ int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }\n"
+RECURSIVE = "__device__ int halve(int n) { __syncthreads(); return n < 2 ? n : halve(n / 2) * halve(n / 3) + 1; }\n"
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@ import json
 import subprocess
 import sys
 
-RECURSIVE = """__device__ int paths(int n) { return n < 2 ? 1 : paths(n - 1) + paths(n - 2); }
+RECURSIVE = """__device__ int paths(int n) { __syncthreads(); return n < 2 ? 1 : paths(n - 1) + paths(n - 2); }
 __global__ void count(int* x) { *x = paths(*x); }
 """
 

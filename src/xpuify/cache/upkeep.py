@@ -17,6 +17,7 @@ DEFAULT_LIMIT_GB = 10
 _TAG = "CACHEDIR.TAG"
 _TAG_TEXT = "Signature: 8a477f597d28d172789f06886806bc55\n# Made by xpuify.\n"
 _MADE_BY_PROGRAMS = {"kernels", "native"}  # A built program may be the first to use the cache, and writes no tag.
+_NEVER_TRIMMED = {"toolkit"}  # Programs that CMake built with release 0.1 load their runtime from there.
 _SECONDS_BETWEEN_TRIMS = 600
 _SECONDS_IN_USE = 3600
 
@@ -69,6 +70,8 @@ def trim(root: Path) -> None:
     for each in oldest_first:
         if excess <= 0 or time.time() - each.last_used < _SECONDS_IN_USE:
             break
+        if each.path.parent.name in _NEVER_TRIMMED:
+            continue
         with contextlib.suppress(FileNotFoundError):
             if _measured(each.path).last_used == each.last_used:  # Measuring them all took a while.
                 _discard(each.path)

@@ -58,7 +58,9 @@ def refuse_remains(module: Module, entry: Function) -> None:
             construct, route = (_string(module, each) for each in it.arguments)
             raise Refusal(construct, route, it)
         if it.callee in defined:
-            raise Refusal(f"the recursive function {demangle(it.callee)}", "make it a loop with its own stack", it)
+            name = "" if plain(it.callee).startswith("dispatch ") else f" of {demangle(it.callee)}"
+            construct = f"the recursive call{name}, with a barrier or a warp function inside it,"
+            raise Refusal(construct, "make it a loop, or a template over the depth", it)
         if it.op == "call" and not (is_built_in(it.callee) or intrinsics.is_known(it.callee)):
             construct, route = next(entry for pattern, entry in _ROUTES.items() if re.match(pattern, it.callee))
             raise Refusal(construct.format(demangle(it.callee)), route, it)

@@ -1,5 +1,6 @@
 """Moving values from registers to memory, the reverse of LLVM's SROA."""
 
+from xpuify.translate.ir import flow
 from xpuify.translate.ir.builder import Builder
 from xpuify.translate.ir.values import Block, Function, Instruction, Value
 
@@ -27,6 +28,26 @@ def demote(function: Function) -> list[Instruction]:
     setup.branch(start)
     function.blocks.insert(0, entry)
     return slots
+
+
+def live_slots(function: Function, slots: list[Instruction]) -> dict[Block, list[Instruction]]:
+    """For each block, the slots whose values at its start may yet be read."""
+    first_use: dict[Value | None, dict[Block, str]] = {slot: {} for slot in slots}
+    for block in function.blocks:
+        for it in block.instructions:
+            if it.address in first_use:
+                first_use[it.address].setdefault(block, it.op)
+    before = flow.predecessors(function)
+    live: dict[Block, list[Instruction]] = {block: [] for block in function.blocks}
+    for slot in slots:
+        uses = first_use[slot]
+        pending = [block for block, op in uses.items() if op == "load"]
+        while pending:
+            block = pending.pop()
+            if live[block][-1:] != [slot]:
+                live[block].append(slot)
+                pending += [each for each in before[block] if each not in uses]
+    return live
 
 
 def _demote_phis(function: Function, setup: Builder) -> list[Instruction]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from xpuify.translate.ir.values import Block, Function
+from xpuify.translate.ir.types import VOID
+from xpuify.translate.ir.values import Block, Function, Instruction
 
 Edges = Callable[[Block], Iterable[Block]]
 
@@ -17,6 +18,16 @@ def predecessors(function: Function) -> dict[Block, list[Block]]:
         for successor in block.successors:
             found[successor].append(block)
     return found
+
+
+def split(function: Function, block: Block, index: int) -> Block:
+    """Move a block's instructions from `index` on into a new one, to which it then branches."""
+    rest = Block(instructions=block.instructions[index:])
+    block.instructions[index:] = [Instruction(VOID, "br", [rest])]
+    for phi in (phi for successor in rest.successors for phi in successor.phis):
+        phi.operands = [rest if each is block else each for each in phi.operands]
+    function.blocks.append(rest)
+    return rest
 
 
 def reverse_postorder(entry: Block, edges: Edges = successors) -> list[Block]:

@@ -105,6 +105,14 @@ EXPORT void __xpuify_check_meeting(u32 absent_lanes) {
   }
 }
 
+EXPORT void __xpuify_stack_overflow(u32 bytes) {
+  if (__atomic_exchange_n(&__xpuify_status.error, launch_failed, __ATOMIC_RELAXED) == 0) {
+    report(standard_error, "xpuify: a thread's recursion overflowed its stack of %u bytes; make it a loop\n",
+           reinterpret_cast<const char*>(&bytes));
+  }
+  __spirv_exit();
+}
+
 EXPORT void __assertfail(const char* message, const char* file, u32 line, const char* function, u64) {
   const struct {
     const char* file;

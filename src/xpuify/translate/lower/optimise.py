@@ -3,13 +3,15 @@
 from xpuify.translate import boundary, library, llvm, primitives
 from xpuify.translate.ir.module import Module
 from xpuify.translate.ir.printer import print_function
-from xpuify.translate.lower import geometry
+from xpuify.translate.lower import geometry, recursion
 from xpuify.translate.lower.kernel import ENTRY, Kernel
 
 
 def run(kernel: Kernel) -> None:
     kernel.flat = any(map(_needs_warps, (kernel.module, _library_for(kernel))))
     again(kernel)
+    if recursion.remove(kernel.module):
+        again(kernel)
     boundary.refuse_remains(kernel.module, kernel.entry)
 
 
