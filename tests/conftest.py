@@ -1,11 +1,16 @@
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# No test may see the user's own tunings. Tests that store some name a folder of their own.
+os.environ["XPUIFY_DATA_DIR"] = str(Path(__file__).with_name("no-user-data"))
 
 
 @pytest.fixture(scope="session")

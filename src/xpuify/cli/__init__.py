@@ -23,6 +23,7 @@ COMMANDS = {
     "cc": "stand in for nvcc",
     "build": "build an unmodified PyTorch CUDA extension into a wheel",
     "verify": "record reference results, or compare a port with them",
+    "tune": "choose each busy kernel's fastest variant, by measurement",
     "doctor": "check that this machine is ready",
     "fit": "size a model for a card",
     "cache": "show or clear the cache",

@@ -20,7 +20,7 @@ _TAKE_A_VALUE = ("--device", "--gpu", "--devices", "--ledger", "--trace", "--lea
 
 def pass_through(arguments: list[str]) -> int:
     parser = _parser()
-    own = _count_own(arguments)
+    own = count_own(arguments, _TAKE_A_VALUE)
     options = parser.parse_args(arguments[:own])
     settings = Settings(
         device=options.device,
@@ -43,9 +43,10 @@ def pass_through(arguments: list[str]) -> int:
     return launch.command(settings, arguments[own + 1 :])
 
 
-def _count_own(arguments: list[str]) -> int:
+def count_own(arguments: list[str], take_a_value: tuple[str, ...]) -> int:
+    """How many words come before the program."""
     for index, (before, word) in enumerate(pairwise(["", *arguments])):
-        if word in ("--", "-m") or not (word.startswith("-") or before in _TAKE_A_VALUE):
+        if word in ("--", "-m") or not (word.startswith("-") or before in take_a_value):
             return index
     return len(arguments)
 

@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from xpuify import rehearsal
+from xpuify.ops import profile, tuned
 from xpuify.ops.autograd import Backward, Differentiation, Outputs, outside_autocast
 from xpuify.ops.errors import ContractError, UnsupportedError
 from xpuify.ops.listeners import LISTENERS, Call, announce
@@ -30,6 +31,10 @@ class Implementation(NamedTuple):
     when: Callable[[Any], bool]
     devices: Callable[[torch.device], bool]
     caveat: str
+    forward: Callable[[Any], Outputs]  # `run` as it was given.
+
+
+OPERATIONS: dict[str, "Operation[Any]"] = {}
 
 
 class Operation(Generic[Arguments]):
@@ -43,6 +48,7 @@ class Operation(Generic[Arguments]):
         self._reference = reference
         self._differentiation = differentiation
         self._forced: str | None = None
+        OPERATIONS[name] = self
 
     def register(
         self,
@@ -59,12 +65,13 @@ class Operation(Generic[Arguments]):
         `when` says which arguments it computes correctly, and `devices` where it is worth choosing. Either autograd
         can follow `run`, or `backward` gives the gradients; `torch.compile` then treats both as opaque.
         """
+        forward = run
         if backward is not None:
             if self._differentiation is None:
                 raise UnsupportedError(f"{self.name} takes no `backward`; wrap {name} in a torch.autograd.Function")
             run = self._differentiation.join(name, run, backward)
         others = [other for other in self.implementations if other.name != name]
-        self.implementations = [Implementation(name, run, backward, when, devices, caveat), *others]
+        self.implementations = [Implementation(name, run, backward, when, devices, caveat, forward), *others]
 
     @contextlib.contextmanager
     def using(self, name: str) -> Iterator[None]:
@@ -89,7 +96,9 @@ class Operation(Generic[Arguments]):
         self, arguments: Arguments, outputs: Sequence[Tensor], gradient: Tensor, wanted: Collection[str]
     ) -> dict[str, Tensor]:
         """The backward pass alone, for callers that have an autograd function of their own. Call it under `no_grad`."""
-        chosen = self._choose(arguments, [each for each in self.implementations if each.backward])
+        chosen = self._choose(
+            arguments, [each for each in self.implementations if each.backward], outputs, gradient, wanted
+        )
         assert chosen.backward is not None
         return outside_autocast(chosen.backward, arguments, outputs, gradient, wanted)
 
@@ -98,8 +107,17 @@ class Operation(Generic[Arguments]):
         named_tuple: Any = type(arguments)
         return self._reference(named_tuple(*map(_exact, arguments)))
 
-    def _choose(self, arguments: Arguments, candidates: Sequence[Implementation]) -> Implementation:
+    def _choose(self, arguments: Arguments, candidates: Sequence[Implementation], *backward: object) -> Implementation:
         device = arguments[0].device
+        if (profile.FOLDER or self.name in tuned.table.operations) and not (
+            self._forced or torch.compiler.is_compiling()
+        ):
+            passes = tuned.BACKWARD if backward else tuned.passes_of(arguments)
+            if profile.FOLDER:
+                profile.note(self, arguments, passes, *backward)
+            name = tuned.table.implementation(arguments, passes)
+            # One that was measured to be the fastest is no fallback, so it has no caveat.
+            candidates = [*(each._replace(caveat="") for each in candidates if each.name == name), *candidates]
         for each in candidates:
             if (each.name == self._forced if self._forced else each.devices(device)) and each.when(arguments):
                 return each

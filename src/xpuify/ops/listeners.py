@@ -16,6 +16,7 @@ class Call(NamedTuple):
 
 
 LISTENERS: list[Callable[[Call], object]] = []
+TUNING_LISTENERS: list[Callable[[Any], object]] = []  # Told of each stored `Tuning` at its first use.
 
 
 def listen(listener: Callable[[Call], object]) -> Callable[[], None]:

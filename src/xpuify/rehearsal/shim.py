@@ -18,7 +18,8 @@ from xpuify.rehearsal.notices import Kind, Notice, Site, announce
 def _load() -> ctypes.CDLL:
     path = build.library()
     try:
-        return ctypes.PyDLL(str(path))
+        # Under `xpuify tune`, the CUDA runtime asks the shim how far a tensor's memory reaches.
+        return ctypes.PyDLL(str(path), ctypes.RTLD_GLOBAL if "XPUIFY_PROFILE" in os.environ else ctypes.RTLD_LOCAL)
     except OSError as error:
         raise XpuifyError(
             f"cannot load the rehearsal device ({error}); delete {path.parent} to have it rebuilt"

@@ -93,6 +93,7 @@ def _supply_device(settings: Settings) -> None:
 
         card.after_torch(settings)
     ops.listen(ledger.hear_call)
+    ops.listeners.TUNING_LISTENERS.append(ledger.hear_tuning)
     if settings.redirect:
         from xpuify.run import patches
 

@@ -41,7 +41,7 @@ class Settings(NamedTuple):
         if self.devices is not None and not 1 <= self.devices <= rehearsal.MAX_DEVICES:
             raise InputError(f"cannot rehearse on {self.devices} devices; choose from 1 to {rehearsal.MAX_DEVICES}")
         card = gpu(self.gpu).key if self.gpu else None
-        return self._replace(device=device, gpu=card, ledger=_writable(self.ledger), trace=_writable(self.trace))
+        return self._replace(device=device, gpu=card, ledger=writable(self.ledger), trace=writable(self.trace))
 
     def export(self) -> None:
         """Have every Python process that starts from here on set itself up alike."""
@@ -59,7 +59,7 @@ class Settings(NamedTuple):
         return cls(**json.loads(os.environ[VARIABLE]))
 
 
-def _writable(name: str | None) -> str | None:
+def writable(name: str | None) -> str | None:
     """Refuse now, and not after hours of training."""
     from pathlib import Path
 

@@ -43,7 +43,7 @@ def test_scan_cut_into_segments(conforms, draw, device, monkeypatch):
 
     short = tiles.of(device).scan_backward._replace(shortest_segment=12)
     sizes = tiles.of(device)._replace(scan_forward=short, scan_backward=short)
-    monkeypatch.setattr(tiles, "of", lambda device: sizes)
+    monkeypatch.setattr(tiles, "of", lambda *_: sizes)
     arguments = make_scan(draw, time=37)
     assert scan._plan_forward(arguments).summaries[:2] == (2, 3)
     conforms(SELECTIVE_SCAN, "triton", arguments, SCAN_INPUTS)

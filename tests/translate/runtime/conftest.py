@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 DATA = Path(__file__).with_name("data")
+BARE = {"PATH": os.defpath, "XPUIFY_DATA_DIR": os.environ["XPUIFY_DATA_DIR"]}
 
 
 @pytest.fixture(scope="session")
@@ -31,7 +32,7 @@ def cache_folder(tmp_path):
 @pytest.fixture(scope="session")
 def cache_after_one_run(build, tmp_path_factory):
     folder = tmp_path_factory.mktemp("cache")
-    environment = {"XPUIFY_DEVICE": "rehearsal", "XPUIFY_CACHE_DIR": str(folder), "PATH": os.defpath}
+    environment = {"XPUIFY_DEVICE": "rehearsal", "XPUIFY_CACHE_DIR": str(folder), **BARE}
     subprocess.run([build("shift.cu"), "1", "plain"], env=environment, check=True)
     return folder
 
@@ -47,7 +48,7 @@ def start(cache_folder):
     """Start a program on the rehearsal device, with an empty cache and no other variable set."""
 
     def start(*command, **variables):
-        environment = {"XPUIFY_DEVICE": "rehearsal", "XPUIFY_CACHE_DIR": str(cache_folder), "PATH": os.defpath}
+        environment = {"XPUIFY_DEVICE": "rehearsal", "XPUIFY_CACHE_DIR": str(cache_folder), **BARE}
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(command, env=environment | variables, text=True, **pipes)
 

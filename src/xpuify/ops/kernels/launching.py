@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import torch
 from torch import Tensor
@@ -25,7 +25,7 @@ def planned(planner: Callable[..., Plan]) -> Callable[..., Plan]:
 
     def plan(arguments: tuple[Any, ...], *more: object) -> Plan:
         device = arguments[0].device
-        sizes = tiles.of(device)
+        sizes = tiles.of(device, arguments)
         signature = [
             (each.shape, each.stride(), each.dtype, each.data_ptr() % ALIGNMENT) if isinstance(each, Tensor) else each
             for each in arguments + more
@@ -48,8 +48,11 @@ class Launch:
     current stream. Grids are flat, as other axes are limited to 65535.
     """
 
+    witnessed: ClassVar["list[Launch] | None"] = None  # `xpuify tune` collects the launches that it causes.
+
     def __init__(self, kernel: Any, programs: int, device: torch.device, constants: dict[str, Any]) -> None:
-        self._kernel, self._grid, self._index, self._constants = kernel, (programs, 1, 1), device.index, constants
+        self._kernel, self.grid, self._index, self.constants = kernel, (programs, 1, 1), device.index, constants
+        self.name, self.spills = kernel.fn.__name__, 0
         self._last_arguments = tuple(constants[name] for name in kernel.arg_names if name in constants)
         self._compiled: Callable[..., None] | None = None
 
@@ -60,9 +63,11 @@ class Launch:
         elif self._compiled:
             self._compiled(*arguments, *self._last_arguments)
         else:
-            compiled = self._kernel[self._grid](*arguments, **self._constants)
+            compiled = self._kernel[self.grid](*arguments, **self.constants)
+            if self.witnessed is not None:
+                self.witnessed.append(self)
             if isinstance(compiled, CompiledKernel):  # An interpreter makes none.
-                self._compiled = compiled[self._grid]
+                self._compiled, self.spills = compiled[self.grid], compiled.n_spills
 
 
 def view(tensor: Tensor | None) -> tuple[Any, ...] | None:

@@ -1,9 +1,12 @@
 """Tile sizes, by kind of device. They change speed, and no result beyond rounding."""
 
+from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
+
+from xpuify.ops import tuned
 
 
 class ScanTile(NamedTuple):
@@ -73,6 +76,54 @@ INTEL = Tiles(
 )
 
 
+# What `xpuify tune` may try, by operation: the start of its tiles' names, and the least and most of each size. Beyond
+# these the kernels are not right for every length.
+_RANGES = {
+    "attention": ("attention", {"queries": (16, 256), "keys": (16, 256), "warps": (1, 32), "stages": (1, 4)}),
+    "causal_conv1d": ("conv", {"strips": (32, 1024), "steps": (4, 32), "warps": (1, 16)}),
+    "selective_scan": (
+        "scan",
+        {"states": (16, 512), "steps": (4, 16), "warps": (1, 8), "programs_per_processor": (4, 128)},
+    ),
+}
+CONSTANTS = ("QUERIES", "KEYS", "CHANNELS", "ROWS", "STEPS", "num_warps", "num_stages")  # Of kernels, that tiles set.
+
+
+def of(device: torch.device, arguments: tuple[Any, ...] | None = None) -> Tiles:
+    if tuned.table.has_tiles and arguments and (choice := tuned.table.tiles(arguments)):
+        return _changed(_default(device), choice)
+    return _default(device)
+
+
+def alternatives(device: torch.device, operation: str) -> dict[str, list[str]]:
+    """For each size, by a name such as `conv_forward.warps`, its other values within a factor of four."""
+    prefix, ranges = _RANGES.get(operation, ("", {}))
+    found = {}
+    for name, size in _sizes(of(device)):
+        if name.startswith(prefix) and (limits := ranges.get(name.rpartition(".")[2])):
+            values = range(1, 5) if name.endswith("stages") else (size * 2, size // 2, size * 4, size // 4)
+            found[name] = ["", *(str(each) for each in values if limits[0] <= each <= limits[1] and each != size)]
+    return found
+
+
+def _sizes(tiles: Any, prefix: str = "") -> Iterator[tuple[str, int]]:
+    for name, value in tiles._asdict().items():
+        yield from _sizes(value, f"{prefix}{name}.") if isinstance(value, tuple) else [(prefix + name, value)]
+
+
 @cache
-def of(device: torch.device) -> Tiles:
+def _changed(tiles: Tiles, choice: str) -> Tiles:
+    sizes = dict(word.split("=") for word in choice.split())
+
+    def rebuilt(tile: Any, name: str) -> Any:
+        if not isinstance(tile, tuple):
+            return int(sizes.get(name.removeprefix("."), tile))
+        named: Any = tile
+        return named._make(rebuilt(value, f"{name}.{field}") for field, value in named._asdict().items())
+
+    return Tiles(*rebuilt(tiles, ""))
+
+
+@cache
+def _default(device: torch.device) -> Tiles:
     return HOPPER if device.type == "cuda" and torch.cuda.get_device_capability(device)[0] == 9 else INTEL

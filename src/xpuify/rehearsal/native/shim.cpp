@@ -142,6 +142,14 @@ EXPORTED void rehearsal_serve(const char* name, const char* overload, int traits
     }
 }
 
+// For the CUDA runtime, which copies a kernel's memory for `xpuify tune`.
+EXPORTED const char* rehearsal_allocation_around(const void* pointer, size_t* size) {
+    Lock lock(bookkeeping);
+    const Block* block = block_around(pointer);
+    *size = block ? block->size : 0;
+    return block ? static_cast<const char*>(block->memory->get()) : nullptr;
+}
+
 EXPORTED void rehearsal_mark_bad_fork() { in_bad_fork = true; }
 
 EXPORTED int rehearsal_current_device() { return current_device; }

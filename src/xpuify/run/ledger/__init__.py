@@ -14,6 +14,7 @@ from xpuify.run.settings import Settings
 if TYPE_CHECKING:
     from xpuify.ops import Call
     from xpuify.rehearsal import Notice
+    from xpuify.tunings import Tuning
 
 # What --strict refuses.
 FAULTS = ("cpu-fallback", "quadratic-attention", "stream-order", "unfused", "one-device")
@@ -66,6 +67,10 @@ def hear_call(call: "Call") -> None:
         note("unfused", call.operation, f"runs as {call.implementation}: {call.caveat.removesuffix('.')}")
     else:
         count(Entry("substitute", call.operation, call.implementation))
+
+
+def hear_tuning(tuning: "Tuning") -> None:
+    add([Entry("tuned", tuning.name, f"runs with {tuning.choice}, for {tuning.shape}")])
 
 
 def entries() -> Counter[Entry]:

@@ -45,7 +45,7 @@ class Choices:
     registers: str = ""  # small or large.
     unroll: str = ""  # A count for innermost loops, or auto, which only drops the source's hints.
     specialise: str = ""  # With no, the runtime never does.
-    metered: bool = False  # Count the work, in two 64-bit integers that a last parameter points to.
+    metered: bool = False  # Count the work, as metering.py says.
 
     @classmethod
     def parse(cls, words: Iterable[str]) -> "Choices":

@@ -1,12 +1,18 @@
-"""For `xpuify tune`: count a launch's floating-point operations, and the bytes that it asks of global memory."""
+"""For `xpuify tune`: count a launch's floating-point operations, and mark the global memory that it touches.
+
+A last parameter points to two maps, of the lines that were read and of those written, and then to a 64-bit count.
+"""
 
 from xpuify.translate import primitives
 from xpuify.translate.ir import types
-from xpuify.translate.ir.builder import Builder
-from xpuify.translate.ir.types import I64, PTR, Space
+from xpuify.translate.ir.builder import Builder, rewrite
+from xpuify.translate.ir.types import I8, I64, PTR, Space
 from xpuify.translate.ir.values import Argument, Instruction, number
 from xpuify.translate.lower.kernel import Kernel, Source
 from xpuify.translate.lower.spaces import Spaces
+
+LINE_BITS = 7
+MAP_SIZE = 1 << 25  # A byte a line. Addresses wrap around after 4 GiB.
 
 
 def run(kernel: Kernel) -> None:
@@ -14,22 +20,25 @@ def run(kernel: Kernel) -> None:
         return
     spaces, start = Spaces(kernel.entry), Builder([])
     argument = Argument(types.pointer(Space.GLOBAL))
-    totals = start.reinterpret(kernel.add_argument(argument, Source("pointer", (len(kernel.parameter_sizes), 0))), PTR)
+    maps = start.reinterpret(kernel.add_argument(argument, Source("pointer", (len(kernel.parameter_sizes), 0))), PTR)
     kernel.parameter_sizes.append(types.size(PTR))
-    counters = [start.alloca(I64), start.alloca(I64)]
-    for counter in counters:
-        start.store(number(I64, 0), counter)
+    counter = start.alloca(I64)
+    start.store(number(I64, 0), counter)
 
+    def mark(builder: Builder, it: Instruction) -> None:
+        if it.address is not None and spaces[it.address] == Space.GLOBAL:
+            line = builder.binary("lshr", builder.reinterpret(it.address, I64), LINE_BITS)
+            place = builder.binary("or", builder.binary("and", line, MAP_SIZE - 1), MAP_SIZE * (it.op != "load"))
+            builder.store(number(I8, 1), builder.advance(maps, place))
+
+    rewrite(kernel.entry, mark)
     for block in kernel.entry.blocks:
-        accesses = (it for it in block.instructions if it.address is not None and spaces[it.address] == Space.GLOBAL)
-        work = sum(map(_operations, block.instructions)), sum(types.size(it.accessed) for it in accesses)
         end = Builder([])
-        for index, (counter, amount) in enumerate(zip(counters, work, strict=True)):
-            count = end.binary("add", end.load(I64, counter), amount)
-            end.store(count, counter)
-            if block.instructions[-1].op == "ret":
-                total = end.add("atomicrmw", I64, end.advance(totals, 8 * index), count, flags=["add"], align=8)
-                total.ordering = ["monotonic"]
+        count = end.binary("add", end.load(I64, counter), sum(map(_operations, block.instructions)))
+        end.store(count, counter)
+        if block.instructions[-1].op == "ret":
+            total = end.add("atomicrmw", I64, end.advance(maps, 2 * MAP_SIZE), count, flags=["add"], align=8)
+            total.ordering = ["monotonic"]
         block.instructions[-1:-1] = end.instructions
     kernel.entry.blocks[0].instructions[:0] = start.instructions
 
@@ -41,5 +50,5 @@ def _operations(it: Instruction) -> int:
     lanes = it.type.length if it.type.kind == "vector" else 1
     if it.op in ("fadd", "fsub", "fmul", "fdiv"):
         return lanes
-    function = primitives.opencl_instruction(it.callee) or it.callee.startswith("llvm.") and it.callee.split(".")[1]
+    function = it.callee.split(".")[1] if it.callee.startswith("llvm.") else primitives.opencl_instruction(it.callee)
     return lanes * (2 if function in ("fma", "fmuladd") else bool(function))

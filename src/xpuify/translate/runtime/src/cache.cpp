@@ -13,19 +13,6 @@
 namespace xpuify::runtime {
 namespace {
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
-std::string cache_root() {
-  if (const std::string chosen = variable("XPUIFY_CACHE_DIR"); !chosen.empty()) return chosen;
-  if (const std::string caches = variable("XDG_CACHE_HOME"); !caches.empty()) return caches + "/xpuify";
-  const std::string home = variable("HOME");
-  const passwd* user = home.empty() ? getpwuid(getuid()) : nullptr;
-  return (user ? user->pw_dir : home) + "/.cache/xpuify";
-}
-
 // FNV-1a, 128 bits wide.
 std::string digest(std::string_view bytes) {
   using Wide = unsigned __int128;
@@ -37,8 +24,22 @@ std::string digest(std::string_view bytes) {
 
 }  // namespace
 
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+std::string user_folder(const char* own_variable, const char* xdg_variable, const char* below_home) {
+  if (const std::string chosen = environment(own_variable); !chosen.empty()) return chosen;
+  if (const std::string parent = environment(xdg_variable); !parent.empty()) return parent + "/xpuify";
+  const std::string home = environment("HOME");
+  const passwd* user = home.empty() ? getpwuid(getuid()) : nullptr;
+  return (user ? user->pw_dir : home) + '/' + below_home + "/xpuify";
+}
+
 std::string cache_path(const std::string& folder, std::string_view key) {
-  const std::string path = cache_root() + "/" + folder + "/" + digest(key);
+  const std::string root = user_folder("XPUIFY_CACHE_DIR", "XDG_CACHE_HOME", ".cache");
+  const std::string path = root + "/" + folder + "/" + digest(key);
   for (size_t slash = path.find('/', 1); slash != path.npos; slash = path.find('/', slash + 1)) {
     mkdir(path.substr(0, slash).c_str(), 0700);  // Private, because it holds code that will be loaded.
   }
@@ -56,8 +57,8 @@ void write_atomically(const std::string& path, std::string_view bytes) {
   std::string draft = path + ".XXXXXX";
   const int file = mkstemp(draft.data());
   if (file < 0) return;
-  const bool whole = write(file, bytes.data(), bytes.size()) == ssize_t(bytes.size());
-  if (close(file) != 0 || !whole || std::rename(draft.c_str(), path.c_str()) != 0) unlink(draft.c_str());
+  for (ssize_t written; (written = write(file, bytes.data(), bytes.size())) > 0;) bytes.remove_prefix(written);
+  if (close(file) != 0 || !bytes.empty() || std::rename(draft.c_str(), path.c_str()) != 0) unlink(draft.c_str());
 }
 
 }  // namespace xpuify::runtime

@@ -22,6 +22,9 @@ struct Loaded {
 Loaded load_with_level_zero(const Device& device, const Code& code);
 Loaded load_with_opencl(const Device& device, const Code& code);
 
+// The driver's allocation that holds the address. It is empty if there is none.
+std::string_view allocation_in_level_zero(const Device& device, const void* pointer);
+
 // native.cpp. Goes by the cache of native binaries.
 sycl::kernel load_kernel(const Device& device, const Lowered& lowered);
 

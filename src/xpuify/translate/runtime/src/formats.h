@@ -26,11 +26,18 @@ struct Line {
   long long number(size_t index) const;
 };
 
+std::vector<std::string_view> split(std::string_view text, char separator);  // Without the empty parts.
 std::vector<Line> lines_of(std::string_view text);
 std::string hexadecimal(std::string_view bytes);
 uint32_t crc32(std::string_view bytes);
 
-// cache.cpp. An entry is named by a hash of `key`, and its folder is made.
+// cache.cpp. A variable that is not set is empty.
+std::string environment(const char* name);
+
+// xpuify's folder: as its own variable says, or else XDG's, or else below the user's home.
+std::string user_folder(const char* own_variable, const char* xdg_variable, const char* below_home);
+
+// An entry is named by a hash of `key`, and its folder is made.
 std::string cache_path(const std::string& folder, std::string_view key);
 std::optional<std::string> read_file(const std::string& path);
 void write_atomically(const std::string& path, std::string_view bytes);

@@ -12,7 +12,7 @@ Image::Image(const char* start) {
   constexpr size_t header_size = 24;
   bytes = {start, read_at<uint64_t>(start, 8)};
   const std::string_view manifest = bytes.substr(header_size, read_at<uint64_t>(start, 16));
-  const std::string_view blobs = bytes.substr(header_size + manifest.size());
+  blobs = bytes.substr(header_size + manifest.size());
 
   for (const Line& line : lines_of(manifest)) {
     const std::string_view key = line.word(0), name = line.word(1);

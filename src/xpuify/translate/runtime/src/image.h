@@ -34,7 +34,7 @@ struct Image {
   // Made and given its first value on first use.
   char* storage_of(std::string_view name, Device& device);
 
-  std::string_view bytes, id;
+  std::string_view bytes, blobs, id;
   int architecture = 80;
   std::map<std::string_view, Variable> variables;
   std::map<std::string_view, std::string_view> lowered_ahead_of_time;

@@ -10,6 +10,12 @@ constexpr int most_shapes = 4;
 using Kernels = Handles<Kernel, cudaErrorInvalidDeviceFunction>;
 using Modules = Handles<Module>;
 
+std::string request_for(std::string request, std::optional<dim3> block, std::string_view choice) {
+  if (block) request += " block=" + text_of(*block);
+  for (const std::string_view word : split(choice, ' ')) (request += ' ') += word;
+  return request;
+}
+
 int resident_blocks(Kernel& kernel, const Device& device, int block_size, size_t dynamic_shared) {
   const cudaDeviceProp& limits = device.properties;
   const Lowered& lowered = kernel.description();
@@ -23,7 +29,12 @@ int resident_blocks(Kernel& kernel, const Device& device, int block_size, size_t
 
 }  // namespace
 
-Specialiser& Kernel::variants_for(const Device& device, dim3 block) {
+Specialiser& Kernel::variants_for(const Device& device, const Launch& launch) {
+  if (!has_tunings_) has_tunings_ = has_tunings(name) && !module->image().lowered_ahead_of_time.count(name);
+  if (*has_tunings_) {
+    if (auto& variants = tuned_for(device, launch)) return *variants;
+  }
+  const dim3 block = launch.block;
   const auto on_device = [&](const Shape& shape) { return shape.device == &device; };
   auto shape = std::find_if(shapes_.begin(), shapes_.end(), [&](const Shape& shape) {
     return on_device(shape) && (!shape.block || same(*shape.block, block));
@@ -39,13 +50,36 @@ Specialiser& Kernel::variants_for(const Device& device, dim3 block) {
 
 Kernel::Shape Kernel::build(const Device& device, std::optional<dim3> block) {
   try {
-    Lowered lowered = lower(module->image(), name + (block ? " block=" + text_of(*block) : ""));
+    Lowered lowered = lower(module->image(), request_for(name, block, environment("XPUIFY_VARIANT")));
     if (!block) lowered.gains_from_facts = false;
     if (!description_) description_ = lowered;
     return {&device, block, Specialiser(std::make_shared<Variant>(std::move(lowered), device))};
   } catch (const Failure& failure) {
     return {&device, block, std::nullopt, failure};
   }
+}
+
+std::optional<Specialiser>& Kernel::tuned_for(const Device& device, const Launch& launch) {
+  const int size = size_class(launch);
+  for (Tuned& known : tuned_) {
+    if (known.size_class == size && known.device == &device && same(known.block, launch.block)) return known.variants;
+  }
+  auto& variants = tuned_.emplace_back(Tuned{&device, launch.block, size}).variants;
+  const Image& image = module->image();
+  const Tuning* tuning = find_tuning(device, image, name, launch);
+  if (!tuning || (tuning->choice == environment("XPUIFY_VARIANT") && tuning->facts.empty())) return variants;
+  try {
+    variants.emplace(std::make_shared<Variant>(lower(image, request_for(name, launch.block, tuning->choice)), device));
+    if (!description_) description_ = variants->base();
+    if (!tuning->facts.empty()) {
+      variants->specialise(image, device, request_for(name, launch.block, tuning->specialised_choice), tuning->facts);
+    }
+    note_in_ledger(*tuning);
+  } catch (const Failure& failure) {
+    tell(failure.message + "\nThat build was chosen by `xpuify tune`. The kernel runs untuned.");
+    variants.reset();
+  }
+  return variants;
 }
 
 const Lowered& Kernel::description() {

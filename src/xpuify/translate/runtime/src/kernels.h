@@ -4,6 +4,7 @@
 #include <list>
 
 #include "specialiser.h"
+#include "tunings.h"
 
 namespace xpuify::runtime {
 
@@ -12,7 +13,7 @@ class Kernel {
   Kernel(std::shared_ptr<Module> module, const char* name) : module(std::move(module)), name(name) {}
 
   // Lowers and builds on first use.
-  Specialiser& variants_for(const Device& device, dim3 block);
+  Specialiser& variants_for(const Device& device, const Launch& launch);
 
   // Any lowering of the kernel, for what they all share: parameters, bounds and static shared memory.
   const Lowered& description();
@@ -31,9 +32,20 @@ class Kernel {
     Failure failure = {};  // Why there are none, kept so that a launch in a loop does not compile each time.
   };
 
+  // A class of launches that has been looked up among the tunings.
+  struct Tuned {
+    const Device* device;
+    dim3 block;
+    int size_class;
+    std::optional<Specialiser> variants = std::nullopt;
+  };
+
   Shape build(const Device& device, std::optional<dim3> block);
+  std::optional<Specialiser>& tuned_for(const Device& device, const Launch& launch);
 
   std::list<Shape> shapes_;
+  std::list<Tuned> tuned_;
+  std::optional<bool> has_tunings_;
   std::optional<Lowered> description_;
 };
 

@@ -1,6 +1,7 @@
 #include "launch.h"
 
 #include "graphs.h"
+#include "profile.h"
 
 namespace xpuify::runtime {
 namespace {
@@ -31,7 +32,7 @@ Specialiser& prepare(Kernel& kernel, const Device& device, const Launch& launch)
     fail(cudaErrorInvalidConfiguration, "the kernel " + readable_name(kernel.name) + " cannot run as a grid of " +
                                             text_of(launch.grid) + " blocks of " + text_of(launch.block) + " threads");
   }
-  Specialiser& variants = kernel.variants_for(device, launch.block);
+  Specialiser& variants = kernel.variants_for(device, launch);
   if (launch.block_size() > variants.base().max_threads) {
     fail(cudaErrorInvalidValue,
          "the kernel " + readable_name(kernel.name) + " is launched with more threads than its __launch_bounds__");
@@ -72,6 +73,7 @@ void check_pointers(const Kernel& kernel, const Lowered& lowered, const Device& 
 void enqueue(Kernel& kernel, Specialiser& variants, Stream& stream, const Launch& launch) {
   if (host() && !synchronous()) check_pointers(kernel, variants.base(), stream.device, launch);
   Image& image = kernel.module->image();
+  if (profiling()) return enqueue_profiled(variants, image, stream, launch);
   variants.choose(image, stream.device, launch).enqueue(image, stream, launch);
 }
 
@@ -90,7 +92,7 @@ StoredLaunch::StoredLaunch(const cudaKernelNodeParams& given)
 }
 
 void StoredLaunch::run(Stream& stream) const {
-  enqueue(*kernel_, kernel_->variants_for(stream.device, launch_.block), stream, launch_);
+  enqueue(*kernel_, kernel_->variants_for(stream.device, launch_), stream, launch_);
 }
 
 cudaKernelNodeParams StoredLaunch::parameters() const {

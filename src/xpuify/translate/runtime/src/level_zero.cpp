@@ -73,4 +73,12 @@ Loaded load_with_level_zero(const Device& device, const Code& code) {
           code.native ? "" : ze::fetch("zeModuleGetNativeBinary", module)};
 }
 
+std::string_view allocation_in_level_zero(const Device& device, const void* pointer) {
+  const auto context = sycl::get_native<sycl::backend::ext_oneapi_level_zero>(device.context);
+  char* start = nullptr;
+  size_t size = 0;
+  if (ze::call("zeMemGetAddressRange", context, pointer, &start, &size)) return {};
+  return {start, size};
+}
+
 }  // namespace xpuify::runtime

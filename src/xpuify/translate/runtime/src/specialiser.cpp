@@ -33,6 +33,26 @@ Facts::Facts(const Lowered& base, const Launch& launch) : grid_(launch.grid) {
   }
 }
 
+Facts::Facts(const Lowered& base, std::string_view text) : aligned_(false), distinct_(false) {
+  for (const Argument& argument : base.arguments) {
+    if (argument.kind == Argument::Kind::pointer) pointers_.push_back(&argument);
+  }
+  for (const std::string_view view : split(text, ' ')) {
+    const std::string word(view);
+    aligned_ |= word == "aligned";
+    distinct_ |= word == "distinct";
+    if (dim3 grid; std::sscanf(word.c_str(), "grid=%u,%u,%u", &grid.x, &grid.y, &grid.z) == 3) grid_ = grid;
+    size_t parameter, offset;
+    unsigned long long digits;
+    if (std::sscanf(word.c_str(), "value=%zu,%zu,%llx", &parameter, &offset, &digits) != 3) continue;
+    for (const Argument& argument : base.arguments) {
+      if (!argument.foldable || argument.parameter != parameter || argument.offset != offset) continue;
+      const uint64_t value = __builtin_bswap64(digits) >> 8 * (8 - argument.size);  // The text is in memory order.
+      values_.push_back({&argument, {reinterpret_cast<const char*>(&value), argument.size}});
+    }
+  }
+}
+
 bool Facts::Value::holds_for(const Launch& launch) const {
   return std::memcmp(argument->in(launch.parameters), bytes.data(), bytes.size()) == 0;
 }
@@ -89,6 +109,13 @@ Variant& Specialiser::choose(const Image& image, const Device& device, const Lau
   }
   if (attempts_left_ > 0 && !lowering_.valid()) observe(image, launch);
   return *base_;
+}
+
+void Specialiser::specialise(const Image& image, const Device& device, const std::string& request,
+                             std::string_view text) {
+  if (policy() == Policy::never) return;
+  const Facts facts(base(), text);
+  ready_.emplace_back(facts, std::make_shared<Variant>(lower(image, request + facts.text()), device));
 }
 
 void Specialiser::observe(const Image& image, const Launch& launch) {

@@ -13,6 +13,9 @@ class Facts {
   // The most that could be said of launches like this one. `keep_those_of` then weeds that.
   Facts(const Lowered& base, const Launch& launch);
 
+  // Those facts of a `text()` that apply to this kernel.
+  Facts(const Lowered& base, std::string_view text);
+
   bool hold_for(const Launch& launch) const;
   void keep_those_of(const Launch& launch);
   std::string text() const;
@@ -41,6 +44,10 @@ class Specialiser {
 
   Variant& choose(const Image& image, const Device& device, const Launch& launch);
   const Lowered& base() const { return base_->lowered; }
+  bool has_specialised() const { return lowering_.valid() || !ready_.empty(); }
+
+  // Builds a variant now, for facts that an earlier run found.
+  void specialise(const Image& image, const Device& device, const std::string& request, std::string_view facts);
 
  private:
   void observe(const Image& image, const Launch& launch);

@@ -1,0 +1,110 @@
+"""Applying what `xpuify tune` stored: an implementation, and tiles, for a class of shapes on one kind of device."""
+
+import os
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from importlib import metadata
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from xpuify import __version__, rehearsal, tunings
+from xpuify.ops.listeners import TUNING_LISTENERS
+from xpuify.tunings import Tuning
+
+FORWARD, BACKWARD, BOTH = "forward", "backward", "forward and backward"
+
+
+class Table:
+    def __init__(self, stored: Iterable[Tuning] = ()) -> None:
+        self._stored = [each for each in stored if each.kind == "operation"]
+        self.operations = frozenset(each.name for each in self._stored if each.choice)
+        self.has_tiles = any("." in each.choice for each in self._stored)
+        self._found: dict[tuple[torch.device, str], dict[str, Tuning]] = {}
+        self._used: set[Tuning] = set()
+
+    def implementation(self, arguments: tuple[Any, ...], passes: str) -> str | None:
+        """A graph that is being captured keeps the default, which is known not to wait for the device."""
+        tuning = self._find(arguments).get(passes)
+        if tuning is None or is_capturing(arguments[0].device):
+            return None
+        if tuning not in self._used:
+            self._used.add(tuning)
+            for listener in TUNING_LISTENERS:
+                listener(tuning)
+        return tuning.choice.partition("implementation=")[2].partition(" ")[0]
+
+    def tiles(self, arguments: tuple[Any, ...]) -> str:
+        """Words such as `conv_forward.warps=2`. They hold for a kernel whichever passes it was timed in."""
+        return " ".join(each.choice for each in self._find(arguments).values())
+
+    def _find(self, arguments: tuple[Any, ...]) -> dict[str, Tuning]:
+        key = device, shape = arguments[0].device, shape_class(arguments)
+        if key not in self._found:
+            name, software = identity(device)
+            alike = [each for each in self._stored if (each.device, each.shape) == (name, shape)]
+            self._found[key] = {each.code: each for each in alike if each.software == software and each.choice}
+            if alike and all(each.software != software for each in alike):
+                _tell_stale(alike[0].name)
+        return self._found[key]
+
+
+table = Table(tunings.load() if os.environ.get("XPUIFY_TUNED") != "0" else ())
+
+
+def passes_of(arguments: tuple[Any, ...]) -> str:
+    learns = torch.is_grad_enabled() and any(isinstance(each, Tensor) and each.requires_grad for each in arguments)
+    return BOTH if learns else FORWARD
+
+
+def shape_class(arguments: Any) -> str:
+    """The arguments that are not their defaults, with sizes rounded up to powers of two."""
+    signature = [(each.dtype, each.shape, each.stride()) if isinstance(each, Tensor) else each for each in arguments]
+    return _described(type(arguments), *signature)
+
+
+@cache
+def identity(device: torch.device) -> tuple[str, str]:
+    """A rehearsal's tunings must never be taken for those of the card that it imitates."""
+    software = f"xpuify {__version__}, torch {torch.__version__}"
+    if device.type not in ("xpu", "cuda") or rehearsal.setup():
+        return f"xpuify rehearsal ({device.type})", software
+    properties = torch.get_device_module(device).get_device_properties(device)
+    tritons = [
+        f"triton {each.version}" for name in ("triton-xpu", "triton") for each in metadata.distributions(name=name)
+    ]
+    return properties.name, ", ".join([f"driver {getattr(properties, 'driver_version', '?')}", software, *tritons[:1]])
+
+
+def is_capturing(device: torch.device) -> bool:
+    return device.type != "cpu" and getattr(torch.get_device_module(device), "is_current_stream_capturing", bool)()
+
+
+@lru_cache(1024)
+def _described(kind: Any, *signature: Any) -> str:
+    words = []
+    for name, value in zip(kind._fields, signature, strict=True):
+        match value:
+            case _ if value == kind._field_defaults.get(name):
+                continue
+            case (torch.dtype() as dtype, shape, strides):
+                # A star marks the axis along which memory runs.
+                axes = (f"{_rounded(n)}{'*' * (step == 1 and n > 1)}" for n, step in zip(shape, strides, strict=True))
+                words.append(f"{name} {str(dtype).removeprefix('torch.')}[{','.join(axes)}]")
+            case bool() | float():
+                words.append(name)
+            case _:
+                words.append(f"{name} {_rounded(value) if isinstance(value, int) else value}")
+    return ", ".join(words)
+
+
+def _rounded(size: int) -> int:
+    return size if size < 1 else 1 << (size - 1).bit_length()
+
+
+@cache
+def _tell_stale(operation: str) -> None:
+    tunings.tell(
+        f"{operation} was tuned with another driver, torch or xpuify, so that is set aside. Run `xpuify tune` again"
+    )

@@ -1,0 +1,60 @@
+"""What is learnt of one kernel or operation, in one class of shapes."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from xpuify.translate.boundary import demangle
+from xpuify.tune.search import Axes, Outcome, Timer
+from xpuify.tunings import Tuning
+
+_LONGEST_NAME = 80
+
+
+def readable(name: str) -> str:
+    """A kernel's name, without its parameters."""
+    return re.sub(r"^void |\((?:[^()]|\([^()]*\))*\)$", "", demangle(name)).replace("(anonymous namespace)::", "")
+
+
+@dataclass
+class Finding:
+    kind: str
+    name: str
+    shape: str
+    device: str
+    calls: int
+    seconds: float
+    constants: list[str] = field(default_factory=list)  # That were chosen with NVIDIA's GPUs in mind.
+    spills: str = ""
+    bandwidth: tuple[float, float] | None = None  # Bytes a second: its own, and the device's.
+    compute: tuple[float, float] | None = None  # Floating-point operations a second, likewise.
+    left_alone: str = ""  # Why nothing was tried.
+    outcome: Outcome | None = None
+    tuning: Tuning | None = None
+
+    @property
+    def short_name(self) -> str:
+        name = readable(self.name) if self.kind == "kernel" else self.name
+        return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "..."
+
+
+class Subject(Protocol):
+    """A kernel or an operation, ready to be run again and again on a copy of its inputs."""
+
+    default: str
+    axes: Axes
+
+    def prepare(self, choice: str) -> Timer:
+        """Build a variant and check its result, or raise `Rejected`. The default comes first."""
+
+    def conclude(self, finding: Finding, outcome: Outcome) -> None:
+        """Fill in what only the times tell, and the tuning to store."""
+
+
+class Candidate(Protocol):
+    """What the profile holds of a subject. It is sent to a process of its own, and opened there."""
+
+    finding: Finding
+
+    def open(self, gpu: str) -> Subject:
+        """Describe it in `finding`, and raise `Rejected` if it cannot be replayed."""

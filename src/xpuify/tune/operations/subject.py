@@ -1,0 +1,124 @@
+"""One substitute operation under trial. A variant goes through the dispatcher just as it would once it is stored."""
+
+import pickle
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from xpuify.ops import tuned
+from xpuify.ops.dispatch import OPERATIONS
+from xpuify.ops.kernels import tiles
+from xpuify.tune.findings import Finding
+from xpuify.tune.operations import Calls, measuring
+from xpuify.tune.search import Axes, Duplicate, Outcome, Rejected, Timer, settings
+from xpuify.tunings import Tuning
+
+
+class OperationSubject:
+    def __init__(self, calls: Calls) -> None:
+        if calls.tally["problem"]:
+            raise Rejected(calls.tally["problem"])
+        self._tuning = Tuning("operation", *calls.tally["key"], speedup="1.00")
+        self._passes = self._tuning.code
+        with _rejecting("it cannot be loaded again"):
+            sys.path += [each for each in calls.tally["import_path"] if each not in sys.path]
+            kind, values, self._more, own = torch.load(f"{calls.tally['path']}.arguments", weights_only=False)
+            self._operation, self._arguments = OPERATIONS[self._tuning.name], kind(*values)
+            for name, run, backward, when, devices, caveat, _ in reversed(pickle.loads(own) if own else []):
+                self._operation.register(name, run, backward=backward, when=when, devices=devices, caveat=caveat)
+        self._inputs = [each for each in values if isinstance(each, Tensor)]
+        self._device = self._inputs[0].device
+        self._gradient: Tensor | None = None
+        self._expected: list[Tensor] = []
+        self._launches: dict[str, list[Any]] = {}  # Of Triton kernels, by choice.
+        self._tried: set[str] = set()
+
+        with torch.set_grad_enabled(self._passes == tuned.BOTH):
+            legal = [
+                each.name
+                for each in self._operation.implementations
+                if each.devices(self._device) and each.when(self._arguments)
+                if each.backward or self._passes != tuned.BACKWARD
+            ]
+        self.default = f"implementation={legal[0]}"
+        self.axes: Axes = {"implementation": legal}
+        if "triton" in legal:
+            self.axes |= tiles.alternatives(self._device, self._tuning.name)
+
+    def prepare(self, choice: str) -> Timer:
+        name = settings(choice)["implementation"]
+        if name != "triton" and len(settings(choice)) > 1:
+            raise Duplicate
+        call = partial(
+            self._call, tuned.Table([] if choice == self.default else [self._tuning._replace(choice=choice)])
+        )
+        with _rejecting("it fails"), _triton_launches(name == "triton") as launches:
+            results = call()
+        code = repr([name, *((each.name, each.grid, each.constants) for each in launches)])
+        if code in self._tried or (name == "triton" and not launches and choice != self.default):
+            raise Duplicate
+        self._tried.add(code)
+        self._launches[choice] = launches
+        if choice == self.default:
+            self._expected, results = results, call()
+        if not measuring.agree(results, self._expected, self._inputs):
+            varies = "it gives another result at each call, so no variant could be checked"
+            raise Rejected(varies if choice == self.default else "its result differs")
+        return measuring.timer(call, self._device)
+
+    def conclude(self, finding: Finding, outcome: Outcome) -> None:
+        launches = self._launches[self.default]
+        for each in launches:
+            sizes = (f"{name}={value}" for name, value in each.constants.items() if name in tiles.CONSTANTS)
+            finding.constants.append(f"{each.name}: {' '.join(sizes)}")
+        finding.spills = "; ".join(f"{each.name}: {each.spills}, as Triton counts" for each in launches)
+        moved = sum(each.nbytes for each in (*self._inputs, *self._expected))
+        finding.bandwidth = moved / outcome.seconds, measuring.bandwidth(self._device)
+        choice = "" if outcome.winner == self.default else outcome.winner
+        finding.tuning = self._tuning._replace(speedup=f"{outcome.speedup:.2f}", choice=choice)
+
+    def _call(self, table: tuned.Table) -> list[Tensor]:
+        """Operations write to none of their arguments, so one copy serves every trial."""
+        tuned.table = table
+        with torch.set_grad_enabled(self._passes == tuned.BOTH):
+            if self._passes == tuned.BACKWARD:
+                gradients = self._operation.gradients(self._arguments, *self._more)
+                return [gradients[name] for name in sorted(self._more[-1])]
+            outputs = list(self._operation(self._arguments))
+            if not getattr(self._arguments, "with_lse", True):  # Attention may then leave its second output unfilled.
+                del outputs[1:]
+            if not outputs[0].requires_grad:
+                return outputs
+            if self._gradient is None:
+                self._gradient = torch.randn_like(outputs[0])
+            learnt = [each for each in self._inputs if each.requires_grad]
+            return [*outputs, *torch.autograd.grad(outputs[0], learnt, self._gradient, materialize_grads=True)]
+
+
+@contextmanager
+def _rejecting(what: str) -> Iterator[None]:
+    """Triton alone has many kinds of error, and the program's own code may raise any."""
+    try:
+        yield
+    except Exception as error:
+        raise Rejected(f"{what}: {type(error).__name__}: {error}") from None
+
+
+@contextmanager
+def _triton_launches(wanted: bool) -> Iterator[list[Any]]:
+    """The launches that are planned meanwhile. Most tiles play no part in a given call, which this shows."""
+    if not wanted:
+        yield []
+        return
+    from xpuify.ops.kernels.launching import Launch
+
+    Launch.witnessed = launches = []
+    try:
+        yield launches
+    finally:
+        Launch.witnessed = None

@@ -1,0 +1,68 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from xpuify.tune.search import Duplicate, Rejected, search, settings
+
+AXES = {"width": ["", "8", "16", "32"], "unroll": ["", "1", "4"]}
+
+
+def variants(cost, noise=0.0, seed=0):
+    """What builds variants whose times are `cost` of their settings, made longer by a random share."""
+    dice = random.Random(seed)
+
+    def prepare(choice):
+        seconds = cost(settings(choice))
+        return lambda: seconds * (1 + dice.expovariate(1) * noise)
+
+    return prepare
+
+
+@given(st.sampled_from(AXES["width"]), st.sampled_from(AXES["unroll"]), st.integers())
+def test_the_good_variant_is_found_from_a_bad_default(width, unroll, seed):
+    def cost(chosen):
+        return (1 + (chosen.get("width", "") != width)) * (1 + (chosen.get("unroll", "") != unroll))
+
+    outcome = search(variants(cost, 0.05, seed), "unroll=1 width=32", AXES)
+    assert cost(settings(outcome.winner)) == 1
+    assert outcome.speedup == pytest.approx(cost(settings(outcome.default)), rel=0.15)
+
+
+@pytest.mark.parametrize("noise", [0.02, 0.3, 1.0])
+def test_noise_seldom_displaces_the_default_and_never_for_a_clearly_slower_variant(noise):
+    def winners(others):
+        return [search(variants(lambda s: others if s else 1, noise, seed), "", AXES).winner for seed in range(300)]
+
+    assert winners(1.0).count("") >= 297
+    assert set(winners(1.2)) == {""}
+
+
+def test_a_gain_too_small_to_matter_keeps_the_default():
+    assert search(variants(lambda chosen: 0.97 if chosen else 1), "", AXES).winner == ""
+
+
+def test_axes_are_searched_again_after_a_gain():
+    costs = {(None, None): 4, (None, "4"): 3, ("16", "4"): 1}
+    outcome = search(variants(lambda s: costs.get((s.get("width"), s.get("unroll")), 5)), "", AXES)
+    assert (outcome.winner, outcome.speedup) == ("unroll=4 width=16", 4)
+
+
+def test_a_rejected_variant_is_reported_and_a_duplicate_is_not():
+    def cost(chosen):
+        if chosen.get("width") == "16":
+            raise Rejected("its result differs")
+        if "unroll" in chosen:
+            raise Duplicate
+        return 1
+
+    outcome = search(variants(cost), "", AXES)
+    assert outcome.rejected == {"width=16": "its result differs"}
+    assert set(outcome.ratios) == {"width=8", "width=32"}
+
+
+def test_when_time_is_up_the_best_so_far_is_kept():
+    answers = iter([True])
+    outcome = search(variants(lambda s: 1 / int(s.get("width", 1))), "", AXES, lambda: next(answers, False))
+    assert (outcome.winner, outcome.finished) == ("width=8", False)
