@@ -24,6 +24,13 @@ WHEELS = {
     ("only-for-cublas", "1.0"): [],
     ("sympy", "1.0"): [],
     ("cupy-cuda12x", "1.0"): [],
+    ("einops", "1.0"): [],
+    ("portable", "1.0"): ["pycuda; os_name == 'none'", "xformers; os_name == 'none'", "apex; os_name != 'none'"],
+    ("careful", "1.0"): ["pycuda"],
+}
+SOURCES = {
+    "trainer": "import pycuda.driver\n",
+    "careful": "try:\n    import pycuda.driver\nexcept ImportError:\n    pass\n",
 }
 
 
@@ -38,7 +45,8 @@ def environment(tmp_path):
             info = f"{module}-{version}.dist-info"
             wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{requires}")
             wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-            wheel.writestr(f"{info}/RECORD", "")
+            wheel.writestr(f"{module}/__init__.py", SOURCES.get(name, ""))
+            wheel.writestr(f"{info}/RECORD", f"{module}/__init__.py,,\n")
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
     site = next((tmp_path / "env").glob("lib/*/site-packages"))
     (site / "borrowed.pth").write_text(f"{Path(xpuify.__file__).parents[1]}\n{sysconfig.get_path('purelib')}\n")
@@ -57,13 +65,31 @@ LISTED = "--no-index\n--extra-index-url https://download.pytorch.org/whl/cu121\n
 
 def test_each_dependency_takes_its_route(project, environment):
     done, installed = environment(project({"requirements.txt": LISTED}))
-    assert done.returncode == 0, done.stderr
-    assert installed == ["tokens-1.5", "trainer-1.0"]
+    assert done.returncode == 1
+    assert "still needs pycuda;" in done.stderr
+    assert installed == ["einops-1.0", "tokens-1.5", "trainer-1.0"]
     sections = dict(re.findall(r"^(\w+):\n((?:  .*\n)+)", done.stdout, re.MULTILINE))
-    assert "torch (for trainer)" in sections["Keep"]
+    assert "torch (for flash-attn, trainer)" in sections["Keep"]
     assert "nvidia-cublas-cu12 (for trainer)" in sections["Drop"]
     assert "flash-attn (for trainer)" in sections["Substitute"]
     assert "pycuda (for trainer)" in sections["Remains"]
+
+
+def test_a_cuda_package_for_another_platform_is_left_out(project, environment):
+    done, installed = environment(project({"requirements.txt": "--no-index\nportable\n"}))
+    assert (done.returncode, installed) == (0, ["portable-1.0"]), done.stderr
+    assert re.findall("pycuda|xformers|numpy|apex", done.stdout) == ["apex"]
+
+
+@pytest.mark.parametrize(("listed", "status"), [("careful", 0), ("careful\npycuda", 1), ("careful\ntrainer", 1)])
+def test_what_remains_fails_unless_its_users_can_do_without(project, environment, listed, status):
+    done, installed = environment(project({"requirements.txt": f"--no-index\n{listed}\n", "a.py": "import pycuda"}))
+    assert (done.returncode, "careful-1.0" in installed) == (status, True), done.stderr
+
+
+def test_a_substitute_brings_what_its_original_would(project, environment):
+    done, _ = environment(project({"requirements.txt": "--no-index\nflash-attn\n"}), "--dry-run")
+    assert (done.returncode, "einops" in done.stdout) == (0, True), done.stderr
 
 
 def test_paths_and_addresses_are_installed(project, environment, tmp_path):
@@ -80,7 +106,7 @@ def test_a_frozen_list_leaves_torch_working(project, environment):
         "more/limits.txt": "torch==2.1.0+cu121\ntokens==1.5\n",
     }
     done, installed = environment(project(files))
-    assert installed == ["tokens-1.5", "trainer-1.0"], done.stderr
+    assert installed == ["einops-1.0", "tokens-1.5", "trainer-1.0"], done.stderr
     assert "stays, since torch needs >=" in done.stdout
     assert "mamba-ssm" not in done.stdout
 
@@ -94,7 +120,7 @@ def test_a_folder_of_wheels_is_found_from_the_file_that_names_it(project, enviro
 
 def test_a_dry_run_installs_nothing(project, environment):
     done, installed = environment(project({"requirements.txt": LISTED}), "--dry-run")
-    assert ("trainer==1.0" in done.stdout, installed) == (True, [])
+    assert (done.returncode, "trainer==1.0" in done.stdout, installed) == (1, True, [])
 
 
 def test_a_conflict_installs_nothing(project, environment):

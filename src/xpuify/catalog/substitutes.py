@@ -14,6 +14,8 @@ class Substitute(NamedTuple):
     modules: Mapping[str, frozenset[str]]  # Each module presented, with the names in it.
     keeps: tuple[str, ...]  # Its own Python packages, if only its compiled module is replaced. Install it then,
     build_environment: Mapping[str, str]  # with these variables set, so that nothing is compiled.
+    requires: tuple[str, ...]  # What the original would have brought with it, or needs in order to be installed.
+    on_demand: bool  # Presented only to an import that cannot do without it.
 
     @property
     def imports(self) -> list[str]:
@@ -32,6 +34,8 @@ def substitutes() -> dict[str, Substitute]:
             modules={module: frozenset(names) for module, names in entry["modules"].items()},
             keeps=tuple(entry.get("keeps", ())),
             build_environment=entry.get("build-environment", {}),
+            requires=tuple(entry.get("requires", ())),
+            on_demand=entry.get("on-demand", False),
         )
         for first_name, entry in load("substitutes").items()
         for name in (first_name, *entry.get("aliases", ()))

@@ -11,10 +11,11 @@ import textwrap
 from pathlib import Path
 
 from xpuify.assess import assess
-from xpuify.errors import InputError
+from xpuify.errors import InputError, XpuifyError
 from xpuify.install import declared
 from xpuify.install.apply import apply
-from xpuify.install.plan import Action, Item, Plan, Planner
+from xpuify.install.plan import ITSELF, Action, Item, Plan, Planner
+from xpuify.install.remaining import is_missed
 from xpuify.report.text import printable
 from xpuify.scan.secrets import masked
 
@@ -37,17 +38,27 @@ def main(options: argparse.Namespace) -> int:
     done: set[str] = set()
     while True:
         plan = Planner(folder, blockers).plan(lines)
+        remains = {item.name: item for item in plan.of(Action.REMAINS)}
         plan.items = [item for item in plan.items if item.name not in done or _is_new_release(item)]
         done |= {item.name for item in plan.items}
         _show(plan)
-        further = [] if options.dry_run else apply(plan, folder, lambda message: print(message, file=sys.stderr))
-        if not further:
+        if not options.dry_run:
+            apply(plan, folder, lambda message: print(message, file=sys.stderr))
+        if options.dry_run or not plan.of(Action.UNCOMPILED, Action.BUILD):  # Only now are their requirements known.
             break
-        lines += further
     if declared.computes_requirements(path):
         print("setup.py computes requirements, which were not read. Check that the plan has them all.")
     if any(blocker.name == "cuda-extension" for blocker in blockers):
         print("The project has kernels of its own: next, run `xpuify build --install` on it.")
+    elif declared.is_package(path):
+        print(f"The project itself is not installed by this. If it must be, use {ITSELF}.")
+
+    missed = [name for name, item in remains.items() if is_missed(item)]
+    if optional := [name for name in remains if name not in missed]:
+        print(printable(f"The packages that want {', '.join(optional)} can do without, for most uses."))
+    if missed:
+        rest = "The rest can be installed" if options.dry_run else "The rest is installed"
+        raise XpuifyError(f"the project still needs {', '.join(missed)}; see under Remains. {rest}")
     return 0
 
 

@@ -1,6 +1,6 @@
 """Carrying out a plan."""
 
-import json
+import re
 import subprocess
 import sys
 from collections.abc import Callable
@@ -15,15 +15,12 @@ from xpuify.catalog.substitutes import substitutes
 from xpuify.errors import XpuifyError
 from xpuify.install.plan import Action, Plan
 from xpuify.install.resolver import uv
-from xpuify.machine import software
 
 
-def apply(plan: Plan, folder: Path, tell: Callable[[str], None]) -> list[str]:
-    """Returns the requirements of what was built, which could not be known until then."""
+def apply(plan: Plan, folder: Path, tell: Callable[[str], None]) -> None:
     if pins := [item.target for item in plan.of(Action.INSTALL)]:
         tell(f"Installing {len(pins)} from the plan.")
         _install([*plan.options, *pins], folder)
-    before = _installed()
     for item in plan.of(Action.UNCOMPILED):
         tell(f"Installing {item.name} without its kernels. This runs its own build code.")
         package = by_distribution(item.name)
@@ -37,7 +34,7 @@ def apply(plan: Plan, folder: Path, tell: Callable[[str], None]) -> list[str]:
                 [sys.executable, "-P", "-m", "xpuify", "build", target, "-o", wheels, "--install"]
             ).returncode:
                 raise XpuifyError(f"{item.name} was not built, for the reason above; what came before it is installed")
-    return [line for name, lines in _installed().items() if lines != before.get(name) for line in lines]
+    invalidate_caches()
 
 
 def _install(lines: list[str], folder: Path, *options: str, environment: dict[str, str] | None = None) -> None:
@@ -47,15 +44,10 @@ def _install(lines: list[str], folder: Path, *options: str, environment: dict[st
         uv("install", "--no-deps", "--requirements", listing, *options, folder=folder, environment=environment)
 
 
-def _installed() -> dict[str, list[str]]:
-    invalidate_caches()
-    return {name: each.requires or [] for name, each in software.installed(sys.path).items()}
-
-
 def _newest(wanted: Requirement) -> str:
-    command = [sys.executable, "-m", "pip", "index", "versions", "--json", wanted.name]
-    listed = subprocess.run(command, capture_output=True, text=True).stdout
-    version = next(iter(wanted.specifier.filter(json.loads(listed)["versions"] if listed else [])), None)
+    command = [sys.executable, "-m", "pip", "index", "versions", wanted.name]  # `--json` needs a recent pip.
+    listed = re.search("Available versions: (.*)", subprocess.run(command, capture_output=True, text=True).stdout)
+    version = next(iter(wanted.specifier.filter(listed[1].split(", ") if listed else [])), None)
     if version is None:
         raise XpuifyError(f"the index has no release of {wanted}; run `xpuify build --install` on its source")
     return f"{wanted.name}=={version}"

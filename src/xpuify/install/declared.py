@@ -42,6 +42,10 @@ def computes_requirements(path: Path) -> bool:
     return script.name == "setup.py" and script.is_file() and None in _setup_entries(script)
 
 
+def is_package(path: Path) -> bool:
+    return any((path / name).is_file() for name in ("setup.py", "pyproject.toml"))
+
+
 def _text(path: Path) -> str:
     return as_utf8(path.read_bytes()).decode(errors="replace")
 

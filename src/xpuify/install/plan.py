@@ -16,14 +16,15 @@ from xpuify.catalog.packages import Status, by_distribution, packages
 from xpuify.catalog.substitutes import substitutes
 from xpuify.catalog.terms import Handling, Route
 from xpuify.catalog.torch_api import XPU_INDEX
-from xpuify.install import resolver
 from xpuify.install.declared import CONSTRAINT
+from xpuify.install.resolver import Resolved, Resolver
 from xpuify.machine import software
 from xpuify.scan import dependencies, facts
 from xpuify.scan.source import Source
 
 # These come from PyTorch's own index, built for one another.
 _TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
+ITSELF = "`pip install --no-deps -e .`"
 _CUDA_INDEX = re.compile(r"(?!-e|--editable)-.*((/|\+|%2B)cu\d+|download\.pytorch\.org|nvidia\.com)")
 
 
@@ -44,6 +45,7 @@ class Item:
     target: str = ""  # What uv or `xpuify build` is given.
     reason: str = ""
     wanted_by: tuple[str, ...] = ()
+    is_direct: bool = True
 
 
 @dataclass
@@ -79,10 +81,10 @@ class Planner:
         suspects = {name for name in (*names, *_TORCH_FAMILY) if re.fullmatch(r"[\w-]+", name) and self._is_held(name)}
         versions = {name: each.version for name, each in self._installed.items()}
         asked = [*result.options, *wanted]
-        for each in resolver.resolve(asked, limits, suspects, self._is_held, versions, self._folder):
+        for each in Resolver(self._folder, self._is_held, self._needs, versions).resolve(asked, limits, suspects):
             if not each.pin:
                 action, target, reason = self._route(each.name)
-                result.items.append(Item(action, each.name, target, reason, each.wanted_by))
+                result.items.append(Item(action, each.name, target, reason, each.wanted_by, each.is_direct))
             elif each.pin == f"{each.name}=={versions.get(each.name)}":
                 result.items.append(Item(Action.KEEP, each.name))
             elif need := self._broken_by(each):
@@ -93,7 +95,17 @@ class Planner:
                 result.items.append(Item(Action.INSTALL, each.name, each.pin, change))
         return result
 
-    def _broken_by(self, resolved: resolver.Resolved) -> str | None:
+    def _needs(self, name: str) -> list[str]:
+        """What a held package brings with it. Projects import these without listing them."""
+        package, present = by_distribution(name), self._installed.get(name)
+        if name in _TORCH_FAMILY or package is None:
+            return []
+        action = self._route(name)[0]
+        if action == Action.KEEP and present:
+            return list(filter(_applies, present.requires or []))
+        return list(substitutes()[package.name].requires) if action in (Action.SUBSTITUTE, Action.UNCOMPILED) else []
+
+    def _broken_by(self, resolved: Resolved) -> str | None:
         """The resolver sees an empty torch, so a frozen list could take away what the real one, or xpuify, needs."""
         version = resolved.pin.removeprefix(f"{resolved.name}==")
         if version == resolved.pin or resolved.name not in self._installed:
@@ -119,7 +131,7 @@ class Planner:
         location = re.sub(r"^(-e|--editable)[ =]*|\[.*\]$", "", line)
         folder = self._folder / location
         if folder.is_dir() and folder.samefile(self._folder):
-            return Item(Action.DROP, line, reason="It is the project itself.")
+            return Item(Action.DROP, line, reason=f"It is the project itself. If it must be installed, use {ITSELF}.")
         if folder.is_dir() and any(folder.rglob("*.cu")):
             return Item(Action.BUILD, location, str(folder), "It has CUDA kernels.")
         listing = PurePosixPath("requirements.txt")
