@@ -3,6 +3,7 @@
 import importlib
 import json
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 
 from xpuify.catalog.substitutes import covers, substitutes
 from xpuify.ops import packages
+from xpuify.ops.packages._finder import SubstituteFinder
 
 HERE = Path(packages.__file__).parent
 
@@ -37,7 +39,8 @@ def test_versions_agree():
         ("flash-attn", "flash_attn", True),
         ("flash-attn", "flash_attn.bert_padding.unpad_input", True),
         ("flash-attn", "flash_attn.ops.triton", True),
-        ("flash-attn", "flash_attn.ops.fused_dense", False),
+        ("flash-attn", "flash_attn.ops.fused_dense.FusedDense", True),
+        ("flash-attn", "flash_attn.ops.fused_dense.RowParallelLinear", False),
         ("flash-attn", "flash_attn.models.gpt.GPTLMHeadModel", False),
         ("flash-attn", "flash_attn_2_cuda", False),
         ("xformers", "xformers.ops.fmha.BlockDiagonalMask.from_seqlens", True),
@@ -62,7 +65,7 @@ def ask(expression, *paths, **environment):
 def test_probes_get_consistent_answers_without_importing_torch():
     answers = ask(
         "[metadata.version('Flash_Attn'), metadata.version('pynvml'), metadata.packages_distributions()['xformers'],"
-        "bool(util.find_spec('flash_attn_interface')), list(metadata.distributions(name='mamba-ssm')),"
+        "bool(util.find_spec('flash_attn')), list(metadata.distributions(name='mamba-ssm')),"
         "list(metadata.distributions(path=['/nowhere'])), __import__('pynvml').__name__, 'torch' in sys.modules]"
     )
     assert answers == ["2.8.3", substitutes()["pynvml"].version, ["xformers"], True, [], [], "pynvml", False]
@@ -71,6 +74,32 @@ def test_probes_get_consistent_answers_without_importing_torch():
 def test_a_substitute_can_be_declined():
     probe = "[util.find_spec('apex'), list(metadata.distributions(name='apex')), bool(util.find_spec('nvtx'))]"
     assert ask(probe, XPUIFY_NO_SUBSTITUTE="flash-attn-3, Apex") == [None, [], True]
+
+
+@pytest.mark.parametrize(
+    ("source", "given"),
+    [
+        ("import flash_attn_interface", True),
+        ("try:\n    import absent\nexcept ImportError:\n    import flash_attn_interface", True),
+        ("try:\n    import flash_attn_interface\nexcept ImportError:\n    raise RuntimeError('install it')", True),
+        ("try:\n    import flash_attn_interface\nexcept KeyboardInterrupt:\n    pass", True),
+        ("try:\n    import flash_attn_interface\nexcept ModuleNotFoundError:\n    pass", False),
+        ("try:\n    importlib.import_module('flash_attn_interface')\nexcept:\n    pass", False),
+        ("with contextlib.suppress(ImportError):\n    from flash_attn_interface import flash_attn_func", False),
+        ("if importlib.util.find_spec('flash_attn_interface'):\n    import flash_attn_interface", False),
+    ],
+)
+def test_flash_attn_3_is_given_only_to_code_that_cannot_do_without(tmp_path, monkeypatch, source, given):
+    finder = SubstituteFinder(set(), set())
+    monkeypatch.setattr(sys, "meta_path", [finder, *sys.meta_path])
+    (tmp_path / "user.py").write_text(f"import contextlib, importlib.util\n{source}\n")
+    runpy.run_path(tmp_path / "user.py")
+    listed = "flash-attn-3" in [each.name for each in finder.find_distributions()]
+    assert bool(sys.modules.pop("flash_attn_interface", None)) == listed == given
+
+
+def test_flash_attn_3_can_be_asked_for():
+    assert ask("bool(util.find_spec('flash_attn_interface'))", XPUIFY_SUBSTITUTE="flash-attn-3")
 
 
 INSTALLED = {

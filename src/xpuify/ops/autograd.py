@@ -1,7 +1,7 @@
 """Joins a forward and a backward kernel into one function that autograd and `torch.compile` can use.
 
-Eager calls go through `torch.autograd.Function`, which costs least. Traced calls go through a pair of custom
-operators, which hide the kernels' loops and data-dependent steps.
+Eager calls go through `torch.autograd.Function`, which costs least. Traced calls, and tensors without data, go
+through a pair of custom operators, which hide the kernels' loops and data-dependent steps.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -10,6 +10,7 @@ from typing import Any, ParamSpec, TypeVar, get_type_hints
 
 import torch
 from torch import Tensor
+from torch._subclasses import FakeTensor
 from torch.autograd.function import once_differentiable
 
 Parameters = ParamSpec("Parameters")
@@ -82,7 +83,7 @@ class Differentiation:
                 return tuple([gradients[field] if field in wanted else None for field in arguments._fields])
 
         def run(arguments: Any) -> Outputs:
-            if torch.compiler.is_compiling():
+            if torch.compiler.is_compiling() or arguments[0].is_meta or isinstance(arguments[0], FakeTensor):
                 return tuple(forward_op(kernel, *arguments))
             if torch.is_grad_enabled():
                 for tensor in arguments[:tensor_count]:

@@ -149,3 +149,26 @@ def test_ddp_reduces_once_per_backward_pass(draw, close, device, monkeypatch, op
     model.disable_allreduce()
     model(x).sum().backward()
     close(model.module.weight.grad[0], x.sum(0))
+
+
+def test_amp_c(draw, close, device):
+    from xpuify.ops.packages import amp_C
+    from xpuify.ops.packages.apex.multi_tensor_apply import multi_tensor_applier
+
+    tensors = [draw(3, 5, dtype=torch.float16) * 1e3, draw(0, dtype=torch.float16), draw(7, dtype=torch.float16)]
+    flag, wide = torch.zeros(1, dtype=torch.int32, device=device), [each.float() for each in tensors]
+    total, norms = multi_tensor_applier(amp_C.multi_tensor_l2norm, flag, [tensors], True)
+    close(total, torch.cat([each.flatten() for each in wide]).norm()[None])
+    close(norms, torch.stack([each.norm() for each in wide]))
+    multi_tensor_applier(amp_C.multi_tensor_scale, flag, [tensors, wide], 1e3)
+    close(wide[0], tensors[0].float() * 1e3)
+    assert flag.item() == 0
+
+    for value, (function, *arguments) in zip(
+        (torch.inf, torch.nan),
+        [(amp_C.multi_tensor_l2norm, [tensors], False), (amp_C.multi_tensor_scale, [tensors, tensors], 0.5)],
+        strict=True,
+    ):
+        tensors[2][3] = value
+        multi_tensor_applier(function, flag.zero_(), *arguments)
+        assert flag.item() == 1

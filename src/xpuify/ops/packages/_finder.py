@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -18,25 +18,36 @@ BUILD_MARKER = "xpuify-build.json"
 
 
 def install() -> None:
-    """Present every substitute, except the distributions that `XPUIFY_NO_SUBSTITUTE` lists, separated by commas."""
+    """Present every substitute. `XPUIFY_NO_SUBSTITUTE` lists distributions to hide, separated by commas, and
+    `XPUIFY_SUBSTITUTE` those to present even where they are not demanded.
+    """
     if not any(isinstance(finder, SubstituteFinder) for finder in sys.meta_path):
-        sys.meta_path.insert(0, SubstituteFinder(os.environ.get("XPUIFY_NO_SUBSTITUTE", "").split(",")))
+        sys.meta_path.insert(0, SubstituteFinder(_listed("XPUIFY_NO_SUBSTITUTE"), _listed("XPUIFY_SUBSTITUTE")))
+
+
+def _listed(variable: str) -> set[str]:
+    """The modules of the distributions that a variable names."""
+    named = (substitutes().get(_normalise(name)) for name in os.environ.get(variable, "").split(","))
+    return {module for substitute in named if substitute for module in substitute.imports}
 
 
 class SubstituteFinder:
-    def __init__(self, declined: Sequence[str]) -> None:
+    def __init__(self, declined: set[str], demanded: set[str]) -> None:
+        self._demanded = demanded
         self._by_module: dict[str, list[Substitute]] = {}
         for substitute in substitutes().values():
-            for module in substitute.imports:
+            for module in set(substitute.imports) - declined:
                 self._by_module.setdefault(module, []).append(substitute)
-        for name in declined:
-            if unwanted := substitutes().get(_normalise(name)):
-                for module in unwanted.imports:
-                    self._by_module.pop(module, None)
 
     def find_spec(self, name: str, path: object = None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name not in self._by_module or self._gives_way(name):
             return None
+        if self._is_withheld(name):
+            from xpuify.ops.packages._probes import is_probing
+
+            if is_probing():
+                return None
+            self._demanded.add(name)
         return PathFinder.find_spec(name, [str(HERE)])
 
     def find_distributions(self, context: "DistributionFinder.Context | None" = None) -> Iterator["Distribution"]:
@@ -49,8 +60,11 @@ class SubstituteFinder:
             # Aliases answer when asked for by name, and stay out of listings.
             for substitute in names if wanted else names[:1]:
                 presented = wanted in (None, substitute.name) and module == substitute.imports[0]
-                if presented and not substitute.keeps and not self._gives_way(module):
+                if presented and not (substitute.keeps or self._is_withheld(module) or self._gives_way(module)):
                     yield PresentedDistribution(substitute, HERE)
+
+    def _is_withheld(self, module: str) -> bool:
+        return self._by_module[module][0].on_demand and module not in self._demanded
 
     def _gives_way(self, module: str) -> bool:
         """To a build by xpuify, and to the project's own source of the same name; never to a CUDA build."""

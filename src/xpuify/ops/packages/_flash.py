@@ -31,8 +31,8 @@ def describe(
         v,
         alibi=alibi_slopes[None] if alibi_slopes is not None and alibi_slopes.dim() == 1 else alibi_slopes,
         scale=q.shape[-1] ** -0.5 if softmax_scale is None else float(softmax_scale),
-        left=window_size[0],
-        right=0 if causal else window_size[1],
+        left=int(window_size[0]),
+        right=0 if causal else int(window_size[1]),
         softcap=float(softcap),
         # Of the implementations here, those that give the log-sum-exp also have deterministic gradients.
         with_lse=with_lse or (deterministic and torch.is_grad_enabled()),

@@ -1,5 +1,5 @@
 """NVIDIA's Apex: norms and optimisers as it has them today, and `amp` and `parallel` as it last had them."""
 
-from . import amp, normalization, optimizers, parallel
+from . import amp, multi_tensor_apply, normalization, optimizers, parallel
 
-__all__ = ["amp", "normalization", "optimizers", "parallel"]
+__all__ = ["amp", "multi_tensor_apply", "normalization", "optimizers", "parallel"]

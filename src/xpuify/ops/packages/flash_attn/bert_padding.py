@@ -1,5 +1,7 @@
 """Between padded batches and sequences laid end to end."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -9,9 +11,17 @@ __all__ = [
     "index_first_axis_residual",
     "index_put_first_axis",
     "pad_input",
+    "rearrange",
     "unpad_input",
     "unpad_input_for_concatenated_sequences",
 ]
+
+
+def rearrange(tensor: Any, pattern: str, **axes_lengths: int) -> Any:
+    """The original imports this from einops, and projects import it from there."""
+    import einops
+
+    return einops.rearrange(tensor, pattern, **axes_lengths)
 
 
 def index_first_axis(input: Tensor, indices: Tensor) -> Tensor:

@@ -104,14 +104,11 @@ class RotaryEmbedding(nn.Module):
         self, seqlen: int, device: torch.device | None = None, dtype: torch.dtype | None = None
     ) -> None:
         cached = self._cos_cached
-        usable = cached is not None and (cached.device, cached.dtype) == (device, dtype)
-        if (
-            cached is not None
-            and usable
-            and seqlen <= self._seq_len_cached
-            and not (self.training and cached.is_inference())
-        ):
-            return
+        if cached is not None and (cached.device, cached.dtype) == (device, dtype) and seqlen <= self._seq_len_cached:
+            # A table made in inference mode cannot be saved for a backward pass. The compiler cannot ask.
+            unfit = self.training and not torch.compiler.is_compiling() and cached.is_inference()
+            if not unfit:
+                return
         self._seq_len_cached = seqlen
         positions = torch.arange(seqlen, device=device, dtype=torch.float32)[:, None]
         # `half()` on the model rounds the buffer too much for long sequences.
