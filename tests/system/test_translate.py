@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from xpuify import cache
 from xpuify.catalog.gpus import gpu
 from xpuify.translate import ocloc
 from xpuify.translate.conformance import programs
@@ -51,7 +52,8 @@ def test_gpu_option_reports_each_kernel_and_refuses_double(xpuify, tmp_path):
     assert not (tmp_path / "double.o").exists()
 
 
-def test_cmake_builds_a_cuda_project(xpuify, project):
+def test_cmake_builds_a_cuda_project(xpuify, project, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     root = project(
         {
             "CMakeLists.txt": """cmake_minimum_required(VERSION 3.18)
@@ -77,3 +79,6 @@ def test_cmake_builds_a_cuda_project(xpuify, project):
         done = subprocess.run(step, cwd=root, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout == "42\n"
+    loaded = subprocess.check_output(["ldd", root / "build/program"], text=True)
+    assert "libcudart.so" in loaded
+    assert str(cache.directory()) not in loaded + str(compiler)

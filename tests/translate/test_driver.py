@@ -165,7 +165,10 @@ def test_relocatable_device_code(cc, output_of):
     assert output_of(cc("a.o", "b.o", "device.o", "main.cpp")) == "41\n"
 
 
-def test_home_is_laid_out_like_a_toolkit(cc):
+def test_home_is_laid_out_like_a_toolkit_and_outlives_the_cache(cc, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     home = cc("--home").stdout.strip()
+    assert home.startswith(str(tmp_path))
+    assert f"[{home}/lib64/libcudart.so]" in subprocess.getoutput(f"readelf -d {home}/lib64/libcudart.so")
     assert "release 12.8" in subprocess.check_output([f"{home}/bin/nvcc", "--version"], text=True)
     assert {"cuda_runtime.h", "cub"} <= set(os.listdir(f"{home}/include"))  # noqa: PTH208

@@ -3,7 +3,10 @@
 import shlex
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
+
+import platformdirs
 
 from xpuify import __version__, cache
 from xpuify.translate import runtime, toolchain
@@ -18,14 +21,21 @@ Cuda compilation tools, release {_RELEASE.rpartition(".")[0]}, V{_RELEASE}"""
 
 
 def home() -> Path:
-    """A folder with bin/nvcc, include and lib64."""
-    flags = runtime.link_flags()
+    """A folder with bin/nvcc, include and lib64. Builds and programs keep its path, so it is not in the cache."""
+    archive, *flags = runtime.link_flags()
     headers = sorted(str(each) for folder in (toolchain.cccl_headers(), toolchain.INCLUDE) for each in folder.iterdir())
-    return cache.entry(
-        "toolkit",
-        cache.key(Path(__file__).read_bytes(), sys.executable, *flags, *headers),
-        lambda new: _lay_out(new, headers),
-    )
+    name = cache.key(Path(__file__).read_bytes(), sys.executable, Path(archive).parent.name, *flags, *headers)
+    folder = platformdirs.user_data_path("xpuify").absolute() / "toolkits" / name
+    if not folder.is_dir():
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            _lay_out(draft := Path(scratch, name), folder, headers)
+            try:
+                draft.rename(folder)
+            except OSError:
+                if not folder.is_dir():  # Otherwise another process came first, with the same.
+                    raise
+    return folder
 
 
 def answer(options: Options) -> bool:
@@ -42,7 +52,7 @@ def answer(options: Options) -> bool:
     return True
 
 
-def _lay_out(folder: Path, headers: list[str]) -> None:
+def _lay_out(folder: Path, final: Path, headers: list[str]) -> None:
     for name in ("bin", "include", "lib64", "nvvm/libdevice"):
         (folder / name).mkdir(parents=True)
     (folder / "bin/nvcc").write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m xpuify cc "$@"\n')
@@ -51,7 +61,7 @@ def _lay_out(folder: Path, headers: list[str]) -> None:
         (folder / "include" / name).symlink_to(header)
     # Build systems link with their own flags, so the library's name is its whole path, and it finds SYCL by itself.
     archive, *flags = runtime.link_flags()
-    name = f"-soname={folder.with_suffix('')}/lib64/libcudart.so"  # The cache has yet to drop the folder's suffix.
+    name = f"-soname={final}/lib64/libcudart.so"
     whole = ["-Wl,--whole-archive", archive, "-Wl,--no-whole-archive", *flags, "-Xlinker", name]
     subprocess.run([toolchain.host_compiler(), "-shared", *whole, "-o", folder / "lib64/libcudart.so"], check=True)
     for name in ("libcudart_static.a", "libcuda.so"):
