@@ -11,8 +11,8 @@ from xpuify.translate.lower.intrinsics import stem
 _MOST_PIECES = 64
 
 
-def run(function: Function) -> None:
-    rewrite(function, _expand)
+def run(function: Function) -> bool:
+    return rewrite(function, _expand)
 
 
 def _expand(builder: Builder, it: Instruction) -> Value | None:
@@ -20,21 +20,23 @@ def _expand(builder: Builder, it: Instruction) -> Value | None:
     if name not in ("memcpy", "memmove", "memset"):
         return None
     target, source, length, _ = it.arguments
-    align = min(map(_alignment, it.attributes[: 1 if name == "memset" else 2]))
+    aligns = [_alignment(each) for each in it.attributes[: 1 if name == "memset" else 2]]
+    align = min(aligns)
     if not isinstance(length, Constant) or length.signed > _MOST_PIECES * min(align, 4):
         by_words = isinstance(length, Constant) and length.signed % 4 == 0 and align >= 4
         source = builder.resize(source, I32) if name == "memset" else builder.reinterpret(source, PTR)
         loop = f"__xpuify_{name}_{'words' if by_words else 'bytes'}"
         return builder.call(loop, VOID, builder.reinterpret(target, PTR), source, builder.resize(length, I64))
 
-    pieces = list(_pieces(length.signed, align))
+    # The better aligned side sets the size, since the other is usually an array that is about to become registers.
+    pieces = list(_pieces(length.signed, max(aligns)))
     if name == "memset":
         word = builder.binary("mul", builder.resize(source, I32), 0x01010101)
-        values = [builder.resize(word, type) for _, type, _ in pieces]
+        values = [builder.resize(word, type) for _, type in pieces]
     else:  # All is read before anything is written, so overlap does no harm.
-        values = [builder.load(type, builder.advance(source, offset), known) for offset, type, known in pieces]
-    for (offset, _, known), value in zip(pieces, values, strict=True):
-        builder.store(value, builder.advance(target, offset), known)
+        values = [builder.load(type, *_place(builder, source, offset, aligns[1])) for offset, type in pieces]
+    for (offset, _), value in zip(pieces, values, strict=True):
+        builder.store(value, *_place(builder, target, offset, aligns[0]))
     return NOTHING
 
 
@@ -42,10 +44,14 @@ def _alignment(attributes: Sequence[str]) -> int:
     return next((int(word.split()[1]) for word in attributes if word.startswith("align ")), 1)
 
 
-def _pieces(length: int, align: int) -> Iterator[tuple[int, Type, int]]:
-    """Each piece's offset, type and alignment. The device's compiler merges neighbours as far as that allows."""
+def _pieces(length: int, align: int) -> Iterator[tuple[int, Type]]:
+    """Each piece's offset and type. The device's compiler merges neighbours as far as their alignment allows."""
     offset = 0
     while offset < length:
         size = next(size for size in (4, 2, 1) if size <= min(align, length - offset))
-        yield offset, types.integer(8 * size), min(align, offset & -offset or align)
+        yield offset, types.integer(8 * size)
         offset += size
+
+
+def _place(builder: Builder, start: Value, offset: int, align: int) -> tuple[Value, int]:
+    return builder.advance(start, offset), min(align, offset & -offset or align)

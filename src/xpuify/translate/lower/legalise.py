@@ -8,6 +8,8 @@ PASSES = [intrinsics.run, block_copies.run, aggregates.run, odd_integers.run, wi
 
 
 def run(kernel: Kernel) -> None:
+    if block_copies.run(kernel.entry):  # An array that was only copied in and out can now live in registers.
+        optimise.tidy(kernel)
     while True:
         for legalise in PASSES:
             legalise(kernel.entry)
