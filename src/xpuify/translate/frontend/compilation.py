@@ -6,10 +6,12 @@ import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from xpuify import cache
 from xpuify.errors import XpuifyError
 from xpuify.translate import toolchain
+from xpuify.translate.frontend import repairs
 from xpuify.translate.frontend.settings import Settings
 from xpuify.translate.image import Image
 from xpuify.translate.refusal import Finding
@@ -22,15 +24,27 @@ _ADVICE = {
     rb"kernel launch from __|cudaLaunchDevice|__host__ function '(__)?cuda\w+' in __|call to '(__)?cuda[A-Z]\w+'": (
         "dynamic parallelism, and the runtime API in device code, cannot be translated; make these calls from the host"
     ),
-    rb"invalid % escape in inline assembly": "write a special register as %%laneid, which nvcc takes too",
     rb"initialization is not supported for __shared__": (
-        "nvcc skips a __shared__ variable's constructor; declare it as aligned bytes, or make the constructor empty"
+        "a __shared__ variable's constructor is skipped, as by nvcc, if you declare it by itself and on one line"
     ),
 }
+
+Result = TypeVar("Result")
+
+
+class _RejectedError(Exception):
+    """One of clang's passes failed."""
+
+    def __init__(self, messages: bytes) -> None:
+        self.messages = messages
 
 
 def compile_object(source: Path, output: Path, settings: Settings, host_flags: Sequence[str] = ()) -> Image:
     """Compile `source` to an object file, or raise with the reasons why it cannot run on an Intel GPU."""
+    return _repairing(lambda: _both_passes(source, output, settings, host_flags), source, settings)
+
+
+def _both_passes(source: Path, output: Path, settings: Settings, host_flags: Sequence[str]) -> Image:
     command = [*settings.command("host"), *_identity(source, settings), *host_flags, *_EMBED_STDIN]
     with tempfile.TemporaryFile() as messages:
         # The host pass reads the image last of all, so it can start at once and be handed it through a pipe.
@@ -42,9 +56,9 @@ def compile_object(source: Path, output: Path, settings: Settings, host_flags: S
             host.kill()
             host.wait()
         messages.seek(0)
+        if host.returncode:
+            raise _RejectedError(messages.read())
         _show(messages.read(), but_not=shown)
-    if host.returncode:
-        raise XpuifyError(f"{source} did not compile; clang's reasons are above")
     if any(words[0] == "variable" and words[-1] == "managed" for words in image.manifest):
         _recompile_for_managed(command, source, output, image)
     return image
@@ -60,7 +74,22 @@ def check(source: Path, settings: Settings) -> list[Finding]:
 
 def device_code(source: Path, settings: Settings, *flags: str, quiet: bool = False) -> tuple[str, bytes]:
     """The device pass's LLVM IR, and its warnings."""
-    return _finish(_start(source, settings, *flags), source, quiet)
+    return _repairing(lambda: _finish(_start(source, settings, *flags), quiet), source, settings, quiet)
+
+
+def _repairing(attempt: Callable[[], Result], source: Path, settings: Settings, quiet: bool = False) -> Result:
+    while True:
+        try:
+            return attempt()
+        except _RejectedError as rejection:
+            messages = rejection.messages
+        if not repairs.mend(messages, settings.mended):
+            break
+    if not quiet:
+        _show(messages)
+    reasons = ":\n" + messages.decode(errors="replace") if quiet else "; clang's reasons are above"
+    advice = (f"\n{text}" for pattern, text in _ADVICE.items() if re.search(pattern, messages))
+    raise XpuifyError(f"{source} did not compile{reasons}{''.join(advice)}")
 
 
 def _start(source: Path, settings: Settings, *flags: str) -> subprocess.Popen[bytes]:
@@ -77,14 +106,12 @@ def _start(source: Path, settings: Settings, *flags: str) -> subprocess.Popen[by
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
-def _finish(process: subprocess.Popen[bytes], source: Path, quiet: bool = False) -> tuple[str, bytes]:
+def _finish(process: subprocess.Popen[bytes], quiet: bool = False) -> tuple[str, bytes]:
     code, messages = process.communicate()
+    if process.returncode:
+        raise _RejectedError(messages)
     if not quiet:
         _show(messages)
-    if process.returncode:
-        reasons = ":\n" + messages.decode(errors="replace") if quiet else "; clang's reasons are above"
-        advice = (f"\n{text}" for pattern, text in _ADVICE.items() if re.search(pattern, messages))
-        raise XpuifyError(f"{source} did not compile{reasons}{''.join(advice)}")
     return code.decode(errors="replace"), messages
 
 
@@ -93,7 +120,7 @@ def _image(source: Path, settings: Settings) -> tuple[Image, bytes]:
     process = _start(source, settings, *_LINES * settings.relocatable)
     from xpuify.translate.frontend import device  # Imported here, while clang works.
 
-    code, messages = _finish(process, source)
+    code, messages = _finish(process)
     if settings.relocatable:
         return device.relocatable_image(code, settings), messages
     return device.image(code, settings, _with_lines(source, settings)), messages

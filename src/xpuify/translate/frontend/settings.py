@@ -13,6 +13,7 @@ from xpuify.translate import toolchain
 Side = Literal["device", "host"]
 CUDA_VERSION = (12, 8, 93)
 
+_EMPTY_HEADER = str(toolchain.INCLUDE / "xpuify/precompiled.h")
 _CUDA = "-x cuda --target=x86_64-linux-gnu -nogpuinc -nogpulib --cuda-path=/nonexistent --cuda-feature=+ptx87"
 _CUDA += " --no-offload-new-driver -Qunused-arguments -Xclang -target-sdk-version=12.8"
 # nvcc accepts these, so programs are full of them.
@@ -44,6 +45,7 @@ class Settings:
     ahead_of_time: bool = False
     allow_refused: bool = False  # Build all the same, and let a refused kernel fail when it is launched.
     precompiled: list[str] = field(default_factory=list)  # Headers to include first, and to parse once for all files.
+    mended: dict[str, Path] = field(default_factory=dict)  # What to read in the place of a file; see repairs.py.
 
     def command(self, side: Side, precompile: bool = True) -> list[str]:
         """clang's command line for one of the two passes, short of its input and output."""
@@ -55,6 +57,8 @@ class Settings:
             headers = _precompiled([*shared, *seen, *system_includes()], self.precompiled) or headers
         warnings = [f"-Wno-{name}" for name in _TOLERATED.split()] + self.warnings
         openmp = [f"-idirafter{each.parent}" for each in Path("/usr/lib/gcc").glob("*/*/include/omp.h")]
+        for path, copy in self.mended.items():
+            shared += ["-Xclang", "-remap-file", "-Xclang", f"{path};{copy}"]
         return [*shared, *headers, "-D__NVCC__", *self.preprocessor, *system_includes(), *openmp[-1:], *warnings]
 
     def _language(self, side: Side) -> list[str]:
@@ -90,10 +94,9 @@ def _precompiled(command: list[str], headers: list[str]) -> list[str]:
     """The flags that bring in headers ready parsed. Parsing them is most of the time that a small file takes."""
 
     def make(folder: Path) -> None:
-        text = "".join(f"#include <{each}>\n" for each in ("cuda_runtime.h", *headers))
-        source = cache.entry("headers", cache.key(text), lambda new: (new / "first.h").write_text(text)) / "first.h"
+        sources = [*(f"-include{each}" for each in ("cuda_runtime.h", *headers)), _EMPTY_HEADER]
         emit = ["-S", "-Xclang", "-emit-pch", "-fpch-instantiate-templates", "-w", "-MD", "-MF", f"{folder}/inputs"]
-        subprocess.run([*command, *emit, source, "-o", folder / "headers.pch"], check=True, capture_output=True)
+        subprocess.run([*command, *emit, *sources, "-o", folder / "headers.pch"], check=True, capture_output=True)
         inputs = (folder / "inputs").read_text().replace("\\\n", " ").replace("\\ ", "\0").split()[1:]
         (folder / "inputs").write_text("\n".join(each.replace("\0", " ") for each in inputs))
         (folder / "state").write_text(_state(folder))

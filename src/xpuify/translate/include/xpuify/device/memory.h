@@ -12,6 +12,14 @@ struct Same {
   using type = T;
 };
 
+// Room for a __shared__ object whose constructor is never run. The compiler declares such objects through this.
+template <class T>
+union Unconstructed {
+  T value;
+  __device__ Unconstructed() {}
+  __device__ ~Unconstructed() {}
+};
+
 template <size_t size>
 struct Word;
 

@@ -1,0 +1,36 @@
+"""Code that nvcc accepts and clang does not. The conformance program language/leniency checks what it computes."""
+
+import pytest
+
+from xpuify import cache
+
+HEADER = """template <class T> struct Box { template <int n> __device__ static T add(T x) { return x + n; } };
+template <class T> __device__ T next(T x) { return Box<T>::add<1>(x); }
+"""
+SOURCE = '#include "box.h"\n__global__ void kernel(int* p) { *p = next(*p); }\n'
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_header_is_mended_in_a_copy_that_no_dependency_file_names(cc, tmp_path, newline):
+    files = {"my folder/box.h": HEADER.replace("\n", newline), "main.cu": SOURCE}
+    built = cc("-c", "-MD", "-Imy folder", "main.cu", files=files)
+    assert (built.returncode, built.stderr) == (0, "")
+    assert (tmp_path / "my folder/box.h").read_bytes().decode() == files["my folder/box.h"]
+    dependencies = (tmp_path / "main.d").read_text()
+    assert "folder/box.h" in dependencies
+    assert str(cache.directory()) not in dependencies  # make would stop once the cache had dropped the file.
+
+
+def test_other_errors_keep_their_file_and_line(cc):
+    built = cc("-c", "main.cu", files={"box.h": HEADER + "nonsense;\n", "main.cu": SOURCE})
+    assert built.returncode == 1
+    assert "box.h:3:1: error" in built.stderr
+    assert "'template'" not in built.stderr
+
+
+def test_what_cannot_be_mended_gets_advice(cc):
+    source = "struct P { int x = 1; };\n__global__ void kernel() { __shared__ P first, second; }"
+    built = cc("-c", "main.cu", files={"main.cu": source})
+    assert built.returncode == 1
+    assert "main.cu:2:" in built.stderr
+    assert "declare it by itself" in built.stderr
