@@ -3,16 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
-from xpuify.assess import blockers, steps, verdict
+from xpuify.assess import blockers, steps, usage, verdict
 from xpuify.assess.graph import Graph
 from xpuify.assess.layout import is_aside
 from xpuify.assess.model import Assessment, Blocker, Provider
 from xpuify.catalog.terms import Handling
 from xpuify.scan import providers
-from xpuify.scan.facts import EntryPoint, ProviderUse
+from xpuify.scan.facts import ProviderUse
 from xpuify.scan.findings import Finding, Inventory, Placed
 from xpuify.scan.project import Progress, scan
 from xpuify.scan.secrets import masked
@@ -32,6 +31,7 @@ def assess(
         inventory = scan(place, progress=progress)
         if compiler:
             compiler(place.root, inventory)
+        commands = [] if place.only else usage.documented_commands(place.root)
     files_read, versions = len(inventory.files), dict[str, str]()
     graph = Graph(inventory)
     if environment:
@@ -45,7 +45,7 @@ def assess(
     repo_class, mixed = verdict.classify(findings, swaps)
     is_on_disk = place.label == str(place.only or place.root)
     folder = str(target) if is_on_disk else None
-    script = "." if place.only and place.only.suffix == ".py" else _script(inventory, graph)
+    used = usage.usage(inventory, graph, commands)
     return Assessment(
         path=place.label,
         revision=place.revision,
@@ -58,7 +58,7 @@ def assess(
         blockers=found,
         providers=swaps,
         skipped=inventory.skipped,
-        next_steps=list(steps.next_steps(folder, findings, found, swaps, script)),
+        next_steps=list(steps.next_steps(folder, findings, found, swaps, used, is_one_file=bool(place.only))),
     )
 
 
@@ -96,11 +96,3 @@ def _providers(inventory: Inventory) -> list[Provider]:
         Provider(kind, masked(value), providers.change(kind, value), places[0].path, places[0].line, len(places))
         for (kind, value), places in sorted(uses.items())
     ]
-
-
-def _script(inventory: Inventory, graph: Graph) -> str:
-    """The likeliest file to try running."""
-    mains = {each.path for each in inventory.of(EntryPoint) if not each.fact.module}
-    scripts = [path for path in chain(*graph.entry_points) if path.endswith(".py") and not path.endswith("__.py")]
-    scripts = [path for path in scripts if "/" not in path or (path in mains and path.count("/") == 1)]
-    return min(scripts, key=lambda path: (path not in mains, "train" not in path, "main" not in path, path), default="")

@@ -42,6 +42,10 @@ class Graph:
             path = step.path
         return tuple(reversed(steps))
 
+    def reached_from(self, path: str) -> Iterable[str]:
+        """The files that running one may import."""
+        return self._search([path], set(Guard) - {Guard.TYPING})
+
     def _reached_by_each(self, starts: list[str]) -> Iterator[str]:
         for start in starts:
             yield from self._search([start], {Guard.NONE})

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from xpuify.assess.graph import Graph
-from xpuify.assess.layout import is_aside
+from xpuify.assess.layout import folder_of, is_aside
 from xpuify.assess.model import Blocker
 from xpuify.assess.needs import Distance, Need, need_at, strongest
 from xpuify.catalog.terms import Area, Handling, Route
@@ -33,14 +34,16 @@ def own_kernels(inventory: Inventory, graph: Graph, imports: dict[tuple[str, int
     if need is None or not need.required:
         need = _built(inventory, kernels, extensions, need)
 
-    refused = [each for each in native if each.route == Route.BOUNDARY and "compiled only under" not in each.note]
-    refused = [each for each in refused if not is_aside(each.path)]
+    refused = _refused(native)
     advice = "Build it with `xpuify build`." if extensions else "Compile it with `xpuify cc` in place of nvcc."
-    if refused:
-        subjects = ", ".join(f"`{subject}`" for subject in list(dict.fromkeys(each.subject for each in refused))[:3])
-        advice = (
-            f"It uses {subjects}, which cannot be translated (`{refused[0].path}:{refused[0].line}`). {refused[0].note}"
-        )
+    # A failed import of a part is often caught only to build it, so what counts is whether its file runs at all.
+    loaders = [need_at(graph, each, Guard.NONE, "", each.subject) for each, how in loaded if how and refused]
+    if spared := _avoidable(refused, _build_folders(inventory.findings), loaders):
+        part, switch = spared
+        advice += f" Leave out `{part}`: {switch} {_why(refused)}"
+        refused = []
+    elif refused:
+        advice = _why(refused)
     yield Blocker(
         name=OWN_KERNELS,
         required=need.required,
@@ -56,6 +59,45 @@ def own_kernels(inventory: Inventory, graph: Graph, imports: dict[tuple[str, int
         operation=f"the project's own kernels ({len(kernels)} found)",
         uses=tuple(sorted({each.subject for each, how in loaded if not how})),
     )
+
+
+def translatable_builds(findings: list[Finding]) -> list[str]:
+    """The folders of the setup scripts whose kernels have a route. One at the root stands for all."""
+    folders = _build_folders(findings)
+    stuck = {_part_of(each.path, folders) for each in _refused(findings)}
+    main = [folder for folder in folders if not is_aside(folder)] or folders
+    return [""] if "" in folders else [folder for folder in main if folder not in stuck]
+
+
+def _build_folders(findings: list[Finding]) -> list[str]:
+    scripts = {each.path for each in findings if each.rule.name == "cuda-extension"}
+    return sorted(folder_of(path) for path in scripts if path == f"{folder_of(path)}setup.py")
+
+
+def _part_of(path: str, folders: list[str]) -> str:
+    return max((folder for folder in folders if path.startswith(folder)), key=len, default="")
+
+
+def _refused(findings: list[Finding]) -> list[Finding]:
+    native = (each for each in findings if each.rule.area == Area.KERNEL and each.rule.tier == 5)
+    refused = (each for each in native if each.route == Route.BOUNDARY and "compiled only under" not in each.note)
+    return [each for each in refused if not is_aside(each.path)]
+
+
+def _why(refused: list[Finding]) -> str:
+    subjects = ", ".join(f"`{subject}`" for subject in list(dict.fromkeys(each.subject for each in refused))[:3])
+    return f"It uses {subjects}, which cannot be translated (`{refused[0].path}:{refused[0].line}`). {refused[0].note}"
+
+
+def _avoidable(refused: list[Finding], folders: list[str], loaders: list[Need]) -> tuple[str, str] | None:
+    """Where extensions are built apart, the refused ones and how to avoid them, if the project runs without them."""
+    parts = sorted({_part_of(each.path, folders) for each in refused})
+    if not parts or "" in {*parts, *folders} or len(parts) == len(folders):
+        return None
+    asked = [[each for each in loaders if each.path.startswith(part)] for part in parts]
+    if not all(asked) or any(each.required for each in chain(*asked)):
+        return None
+    return "`, `".join(parts), " ".join(dict.fromkeys(strongest(each).switch for each in asked))
 
 
 def _built(

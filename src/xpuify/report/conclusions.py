@@ -1,5 +1,6 @@
 """The first screen of a report, which is as short for 5,000 findings as for five."""
 
+import re
 from collections import Counter
 
 from xpuify.assess.model import Assessment, Blocker
@@ -11,6 +12,8 @@ from xpuify.report.text import counted
 _NAMES_SHOWN = 6
 _RULES_SHOWN = 3
 
+_COMMAND = re.compile(r"(?:^|&& |\$\()(xpuify \w+)")
+
 
 def repo_class(assessment: Assessment) -> str:
     kind = f"mixed, mostly {assessment.repo_class}" if assessment.mixed else assessment.repo_class
@@ -19,7 +22,7 @@ def repo_class(assessment: Assessment) -> str:
 
 def conclusions(assessment: Assessment) -> list[Item]:
     revision = line(" at ", code(assessment.revision)) if assessment.revision else ""
-    commands = dict.fromkeys(" ".join(step.command.split()[:2]) for step in assessment.next_steps if step.command)
+    commands = dict.fromkeys(name for step in assessment.next_steps for name in _COMMAND.findall(step.command))
     fields = {
         "Assessed": line(place(assessment.path), revision),
         "Decided by": line(sentence(assessment.decided_by)),

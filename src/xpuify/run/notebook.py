@@ -21,8 +21,9 @@ def attach(shell: Any) -> None:
         tree: ast.AST = parse(source, filename, symbol)
         if symbol != "exec" or not selection.may_matter(source.encode(errors="replace")):
             return tree
-        result = rewritten(source.encode(), filename)
-        cache.serve(filename, result.edited, result.notes)
+        name = "<cell>" if filename == "<unknown>" else filename  # A magic's code has none.
+        result = rewritten(source.encode(), name)
+        cache.serve(name, result.edited, result.notes)
         return result.tree or tree
 
     def xpuify(line: str) -> None:

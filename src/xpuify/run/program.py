@@ -51,7 +51,11 @@ def run_script() -> None:
     if not sys.flags.safe_path:
         del sys.path[0]
     main = sys.modules["__main__"]
-    as_main(vars(main), _prepared(main, sys.argv[0]))
+    try:
+        load = _prepared(main, sys.argv[0])
+    except XpuifyError as error:
+        process.stop(error)
+    as_main(vars(main), load)
 
 
 def run_text(text: str) -> None:
@@ -78,6 +82,11 @@ def _prepared(module: ModuleType, script: str) -> Callable[[], CodeType]:
     vars(module).update(__file__=path, __cached__=None, __loader__=loader)
     if not sys.flags.safe_path:
         sys.path.insert(0, os.path.dirname(os.path.realpath(path)))  # noqa: PTH120
+    if path.endswith(".ipynb"):
+        from xpuify.run import notebook_file
+
+        source = notebook_file.opened(path, module)
+        return lambda: _code(source, path)
     return lambda: _code(loader.get_data(path), path)
 
 

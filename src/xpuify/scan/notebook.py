@@ -62,14 +62,9 @@ class _Code:
 
 def read(source: Source) -> Iterator[Fact]:
     code, cells = _Code(), _cells(source)
-    stored = _SOURCE.finditer(source.text)
-    for number, (kind, lines) in enumerate(cells, 1):
-        match = next((each for each in stored if json.loads(each[1].decode(errors="replace")) == lines), None)
-        if match is None:
-            raise Unreadable(f"cell {number} holds no source text")
-        if kind == "code":
-            yield Cell(*match.span(1), number)
-            code.add_cell(source.text, *match.span(1))
+    for cell in _located(source, cells):
+        yield cell
+        code.add_cell(source.text, cell.start, cell.end)
 
     between_lines = re.search(rb'"source"\s*:\s*\[(\r?\n[ \t]*)"', source.text)
     line_break = '\\n",\n' + between_lines[1].decode().lstrip("\r\n") + '"' if between_lines else "\\n"
@@ -86,6 +81,24 @@ def read(source: Source) -> Iterator[Fact]:
                 replace(fact, edits=()) if isinstance(fact, Hit) and fact.rule.name == "cuda-import" else unedited(fact)
             )
         yield moved(fact, code.place, quoted)
+
+
+def code_cells(source: Source) -> Iterator[tuple[int, str]]:
+    """The text of each, with the line of the file on which it starts."""
+    cells = _cells(source)
+    for cell in _located(source, cells):
+        if text := "".join(cells[cell.number - 1][1]):
+            yield source.line_at(source.text.index(b'"', cell.start)), text
+
+
+def _located(source: Source, cells: list[tuple[str, Any]]) -> Iterator[Cell]:
+    stored = _SOURCE.finditer(source.text)
+    for number, (kind, lines) in enumerate(cells, 1):
+        match = next((each for each in stored if json.loads(each[1].decode(errors="replace")) == lines), None)
+        if match is None:
+            raise Unreadable(f"cell {number} holds no source text")
+        if kind == "code":
+            yield Cell(*match.span(1), number)
 
 
 def _cells(source: Source) -> list[tuple[str, Any]]:

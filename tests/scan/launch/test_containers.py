@@ -13,6 +13,7 @@ SET_UP = f"{drivers()['24.04']}ENV PIP_EXTRA_INDEX_URL=https://download.pytorch.
     [
         ("FROM nvidia/cuda:12.8.1-devel-ubuntu24.04 AS a\nFROM a\n", f"FROM ubuntu:24.04 AS a\n{SET_UP}FROM a\n"),
         ("ARG V=24.04\nFROM nvidia/cuda:${C}-base-ubuntu${V}\n", f"ARG V=24.04\nFROM ubuntu:24.04\n{SET_UP}"),
+        ("ARG V=v0.27.1\nFROM vllm/vllm-openai:$V\n", "ARG V=v0.27.1\nFROM vllm/vllm-openai-xpu:${V}\n"),
         ("ARG B=vllm/vllm-openai:latest\nFROM $B\n", "ARG B=vllm/vllm-openai-xpu:latest\nFROM $B\n"),
         ("ENV A=1 \\\n  # CUDA\n  CUDA_VISIBLE_DEVICES=0\n", "ENV A=1 \\\n  # CUDA\n  ZE_AFFINITY_MASK=0\n"),
         ("HEALTHCHECK --interval=5s CMD nvidia-smi\n", "HEALTHCHECK --interval=5s CMD xpu-smi discovery\n"),

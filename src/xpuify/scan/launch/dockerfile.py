@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from xpuify.scan.dependencies.builds import pins_old_torch
-from xpuify.scan.facts import Fact, Hit
+from xpuify.scan.facts import Edit, Fact, Hit
 from xpuify.scan.launch import commands, images, serving, settings, settle, toolkit, variables
 from xpuify.scan.launch.shell import Shell
 from xpuify.scan.parsing.words import Command, Word, blank, masked, without_templates
@@ -105,8 +105,18 @@ def _base(written: Word, arguments: dict[str, Word], driver_at: int | None) -> I
     if not re.search("[/:$]", written.text):
         return  # An earlier stage, or one of Docker's own images.
     for hit in images.named(Word(written.start, _resolved(written, arguments)), driver_at=driver_at):
-        name = [edit._replace(end=written.end) for edit in hit.edits[:1]]
+        name = [_still_varying(edit._replace(end=written.end), written, arguments) for edit in hit.edits[:1]]
         yield replace(hit, end=written.end, edits=(*name, *hit.edits[1:]))
+
+
+def _still_varying(edit: Edit, written: Word, arguments: dict[str, Word]) -> Edit:
+    """Where a new image's tag has the same value in it, `--build-arg` goes on choosing it."""
+    name, _, tag = edit.text.partition(":")
+    for reference in _REFERENCE.finditer(written.text.partition(":")[2]):
+        value = arguments.get(reference[1])
+        if value and "." in value.text and tag.count(value.text) == 1:
+            tag = tag.replace(value.text, f"${{{reference[1]}}}")
+    return edit._replace(text=f"{name}:{tag}") if images.engine_of(edit.text) else edit
 
 
 def _copied(rest: Word) -> Iterator[Hit]:
