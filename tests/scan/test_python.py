@@ -37,6 +37,9 @@ def test_each_rule_finds_its_example(project, rule):
         ("from numba import cuda\n@cuda.jit\ndef f(): pass", "cuda-package"),
         ("import cupy as cp\ncp.zeros(3)", "cuda-package"),
         ("import importlib\nimportlib.import_module('flash_attn')", "cuda-package"),
+        ("x = 1\ncp = __import__('cupy')", "cuda-package"),
+        ("import re, torch\nre.fullmatch(r'cpu|cuda(:\\d+)?', name)", "device-test"),
+        ("import re, torch\nINDEX = re.compile(r'cuda:(\\d+)')", "device-test"),
         ("import subprocess\nsubprocess.run(['docker', 'run', '--gpus', 'all', 'app'])", "container-gpus"),
         ("import os\nos.system('nvidia-smi')", "nvidia-program"),
         ("import os\nos.environ.setdefault('NCCL_DEBUG', 'INFO')", "variable-unread"),
@@ -68,6 +71,8 @@ def test_found_on_the_second_line(code, rule):
         "import torch\ntorch.autocast('cpu')\nloader(pin_memory=False)",
         "import torch\nx: torch.LongTensor = None",
         'def f():\n    """\n    >>> import cupy\nimport cupy\n    """',
+        "re.match(r'(cpu|cuda|xpu)', name)",
+        "re.search(r'cuda-(\\d+)', path)",
         "use_cuda = barracuda.cuda",
     ],
 )

@@ -21,7 +21,7 @@ def withdraw_guesses(findings: list[Finding], inventory: Inventory) -> Iterator[
     uses = [each for each in inventory.of(Import) if each.fact.module.partition(".")[0] in BUILT_ON_TORCH]
     needs_torch = sum(each.fact.guard == Guard.NONE for each in uses) > len(uses) / 2
     importers = {each.path for each in uses}
-    classes = [each.subject.removesuffix(".cuda") for each in findings if each.rule.name == "own-cuda-method"]
+    classes = _classes_by_last_word(findings)
     imported: defaultdict[str, set[str]] = defaultdict(set)
     for each in inventory.of(Import) if classes else ():
         imported[each.path].update(each.fact.names)
@@ -67,11 +67,20 @@ def _flags_of_cuda_imports(findings: list[Finding], inventory: Inventory) -> set
     return {name for each in guarded if each.guard == Guard.CONDITION for name in re.findall(r"\w+", each.switch)}
 
 
-def _likely_class(move: Finding, classes: list[str], imported: set[str]) -> str:
+def _classes_by_last_word(findings: list[Finding]) -> dict[str, list[str]]:
+    """Those that have a `cuda` method of their own."""
+    classes: dict[str, list[str]] = {}
+    for name in (each.subject.removesuffix(".cuda") for each in findings if each.rule.name == "own-cuda-method"):
+        classes.setdefault(re.split(r"(?<=[a-z])(?=[A-Z])", name)[-1].lower(), []).append(name)
+    return classes
+
+
+def _likely_class(move: Finding, classes: dict[str, list[str]], imported: set[str]) -> str:
     """The class that `batch.cuda()` is named after. Any module may be a `model`, so that takes an import too."""
-    receivers = " ".join(re.findall(r"(\w+)(?:\([^()]*\))?\.cuda\(", move.snippet)).lower()
-    for name in classes:
-        word = re.split(r"(?<=[a-z])(?=[A-Z])", name)[-1].lower()
-        if re.search(rf"{re.escape(word)}s?\b", receivers) and (name in imported or word not in ("model", "net")):
-            return name
+    receivers = re.findall(r"(\w+)(?:\([^()]*\))?\.cuda\(", move.snippet.lower()) if classes else []
+    singulars = [*receivers, *(each.removesuffix("s") for each in receivers)]
+    for word in (each[start:] for each in singulars for start in range(len(each))):
+        for name in classes.get(word, ()):
+            if name in imported or word not in ("model", "net"):
+                return name
     return ""

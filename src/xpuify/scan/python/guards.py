@@ -12,7 +12,7 @@ from xpuify.catalog.terms import Handling, Risk
 from xpuify.scan.facts import Hit
 from xpuify.scan.python.module import Module
 from xpuify.scan.python.siblings import has_xpu_sibling
-from xpuify.scan.python.syntax import SCOPES, children, field, following, last_name, text
+from xpuify.scan.python.syntax import SCOPES, children, field, last_name, text
 from xpuify.scan.source import Style
 
 Span = tuple[int, int]
@@ -96,9 +96,9 @@ def _guarded(module: Module, test: Node, through_variable: bool = True) -> Itera
             if not re.search(r"\bnot\b|!=|== 0|< ", text(field(outer, "condition"))):
                 yield block.byte_range, _Guarding.BRANCH
             elif last == "raise_statement":
-                yield _rest(outer), _Guarding.REFUSAL
+                yield _rest(module, outer), _Guarding.REFUSAL
             else:
-                end = _rest(outer)[1] if last == "return_statement" else outer.end_byte
+                end = _rest(module, outer)[1] if last == "return_statement" else outer.end_byte
                 yield (block.end_byte, end), _Guarding.REMAINDER
         elif outer.type == "conditional_expression":
             yield children(outer)[0].byte_range, _Guarding.BRANCH
@@ -107,7 +107,7 @@ def _guarded(module: Module, test: Node, through_variable: bool = True) -> Itera
         elif outer.type == "decorated_definition":
             yield outer.byte_range, _Guarding.REFUSAL
         elif outer.type == "assert_statement":
-            yield _rest(outer), _Guarding.REFUSAL
+            yield _rest(module, outer), _Guarding.REFUSAL
         elif outer.type == "return_statement" and through_variable:
             predicate = module.enclosing(outer, *SCOPES) or outer
             for use in module.occurrences(text(predicate.child_by_field_name("name")) or "lambda"):
@@ -124,14 +124,17 @@ def _guarded(module: Module, test: Node, through_variable: bool = True) -> Itera
             return
 
 
-def _rest(statement: Node) -> Span:
+def _rest(module: Module, statement: Node) -> Span:
     """The rest of a block, up to its next definition."""
-    end = statement.end_byte
-    for later in following(statement):
-        if later.type.endswith("definition"):
-            break
-        end = later.end_byte
-    return statement.end_byte, end
+    return statement.end_byte, module.remembered(_ends_of_runs, module.ancestors(statement)[0])[statement]
+
+
+def _ends_of_runs(module: Module, block: Node) -> dict[Node, int]:
+    ends, end = {}, 0
+    for statement in reversed(children(block)):
+        ends[statement] = end = end or statement.end_byte
+        end = 0 if statement.type.endswith("definition") else end
+    return ends
 
 
 def _any_within(offsets: list[int], span: Span) -> bool:

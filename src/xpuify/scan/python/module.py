@@ -63,7 +63,13 @@ class Module:
     def is_variable(self, name: str, node: Node) -> bool:
         """Whether a name is a parameter or is assigned, so that an import at the top would not decide its value."""
         scopes = (outer for outer in self.ancestors(node) if outer.type in SCOPES)
-        return any(name in self._local_names(scope) for scope in scopes) or f"{name} = ".encode() in self.source.text
+        return any(name in self._local_names(scope) for scope in scopes) or self.says(f"{name} = ")
+
+    def says(self, words: str) -> bool:
+        return self.remembered(Module._says, words)
+
+    def _says(self, words: str) -> bool:
+        return words.encode(errors="surrogateescape") in self.source.text
 
     def is_unparsed(self, offset: int) -> bool:
         node = self.node_at(offset)
@@ -109,7 +115,7 @@ class Module:
             return ""
         visible = self.bindings_of(node)
         # A notebook or a star import may bring `torch` from elsewhere.
-        target = visible[0].target if visible else "torch" if text(node) == "torch" else ""
+        target = visible[0].target if visible else text(node) if text(node) in ("torch", "__import__") else ""
         return ".".join([target, *reversed(parts)]) if target else ""
 
     def bindings_of(self, identifier: Node) -> list[Binding]:
@@ -117,16 +123,22 @@ class Module:
         return self.visible(text(identifier), identifier)
 
     def visible(self, name: str, node: Node) -> list[Binding]:
-        candidates = self._bound.get(name, [])
-        if not candidates:
+        if name not in self._bound:
             return []
+        by_scope = self.remembered(Module._by_scope, name, len(self._bound[name]))  # An alias may have been added.
         for scope in (outer for outer in self.ancestors(node) if outer.type in SCOPES):
             if holds(field(scope, "body"), node):
-                if inner := [each for each in candidates if self.enclosing(each.statement, *SCOPES) == scope]:
-                    return inner
+                if scope in by_scope:
+                    return by_scope[scope]
                 if name in self._local_names(scope):
                     return []
-        return [each for each in candidates if self.enclosing(each.statement, *SCOPES) is None]
+        return by_scope.get(None, [])
+
+    def _by_scope(self, name: str, count: int) -> dict[Node | None, list[Binding]]:
+        found: dict[Node | None, list[Binding]] = {}
+        for binding in self._bound[name][:count]:
+            found.setdefault(self.enclosing(binding.statement, *SCOPES), []).append(binding)
+        return found
 
     def bind_aliases(self) -> Iterator[Binding]:
         """Treat `amp = torch.cuda.amp` as the import that it amounts to."""
@@ -149,10 +161,6 @@ class Module:
     @cached_property
     def packages(self) -> frozenset[str]:
         return frozenset(binding.module.partition(".")[0] for binding in self.imports)
-
-    @cached_property
-    def defines_cuda(self) -> bool:
-        return b"def cuda(" in self.source.text
 
     @cached_property
     def mentions_xpu(self) -> bool:

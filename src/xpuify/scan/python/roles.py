@@ -56,13 +56,18 @@ def role(module: Module, string: Node, meaning: Meaning) -> Role:
     found = _by_destination(module, value, meaning)
     # An option's default stands beside its choices.
     call = receiving_call(module, value)
-    beside = text(value) + text(call.keywords.get("choices") if call else None)
+    beside = text(call.keywords.get("choices") if call else None)
     # A value that is returned or assigned stands beside the test that led to it.
     outer = module.ancestors(value)
     if outer[0].type in ("return_statement", "assignment"):
         branch = module.enclosing(value, "if_statement", "elif_clause", *SCOPES)
         beside += text(branch.child_by_field_name("condition") if branch else None)
-    return Role.SURE if found == Role.UNSURE and meaning.peers.search(beside) else found
+    has_peers = module.remembered(_holds_peers, value, meaning) or meaning.peers.search(beside)
+    return Role.SURE if found == Role.UNSURE and has_peers else found
+
+
+def _holds_peers(module: Module, value: Node, meaning: Meaning) -> bool:
+    return bool(meaning.peers.search(text(value)))
 
 
 def receiving_call(module: Module, value: Node) -> Call | None:

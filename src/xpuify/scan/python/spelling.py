@@ -97,7 +97,7 @@ class Spelling:
     @cached_property
     def _torch_imports(self) -> list[Binding]:
         """The import that is sure to have run, or else each of those that may have."""
-        names = dict.fromkeys(binding.local for binding in self.module.imports if binding.target == "torch")
+        names = self.module.remembered(_names_for_torch)
         visible = (binding for name in names for binding in self.module.visible(name, self.node))
         usable = [each for each in visible if self.module.guard(each.statement)[0] != Guard.TYPING]
         around = [each for each in usable if holds(self.module.ancestors(each.statement)[0], self.node)]
@@ -175,6 +175,10 @@ class RedirectSpelling(Spelling):
 
     def preamble(self, edits: Iterable[Edit]) -> list[Edit]:
         return []
+
+
+def _names_for_torch(module: Module) -> list[str]:
+    return list(dict.fromkeys(binding.local for binding in module.imports if binding.target == "torch"))
 
 
 def _passed_to_script(module: Module) -> list[str]:

@@ -9,7 +9,7 @@ from xpuify.scan import providers
 from xpuify.scan.facts import Fact, Hit, moved, unedited
 from xpuify.scan.launch import shell, variables
 from xpuify.scan.python.site import Site, inserting, on_string
-from xpuify.scan.python.syntax import SEQUENCES, children, content, field, literal, text
+from xpuify.scan.python.syntax import SEQUENCES, content, field, literal, text
 from xpuify.scan.source import Source
 
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+")
@@ -29,7 +29,7 @@ def check_command(site: Site) -> Iterator[Fact]:
     if site.parent.type == "comparison_operator":
         return  # Text that is looked for is not run.
     command = source.text[start:end]
-    if site.parent.type in SEQUENCES and " " not in site.name and len(children(site.parent)) < 200:
+    if site.parent.type in SEQUENCES and " " not in site.name and site.parent.named_child_count < 200:
         # An argument list reads as a command once its punctuation is blanked, and keeps its offsets.
         if site.parent in site.module.claimed:
             return

@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from xpuify.catalog.terms import Handling, Risk
 from xpuify.scan.facts import Edit, Hit
+from xpuify.scan.python.module import Module
 from xpuify.scan.python.rules import torch_rule
 from xpuify.scan.python.rules.cuda_namespace import HANDLE
 from xpuify.scan.python.site import Site, inserting, on_attribute, on_definition, on_name, replacing
@@ -117,15 +118,31 @@ def _is_never_none(site: Site, device: Node) -> bool:
 
 def _has_own_method(site: Site, receiver: Node) -> bool:
     module = site.module
-    methods = (module.ancestors(name)[0] for name in module.occurrences("cuda")) if module.defines_cuda else ()
-    owners = [module.enclosing(each, "class_definition") for each in methods if each.type == "function_definition"]
-    made = [receiver, *(field(each, "right") for each in module.assignments(text(receiver)))] if owners else []
-    return any(
-        (text(receiver) in ("self", "super()") and holds(owner, receiver))
-        or any(value.type == "call" and last_name(value) == text(field(owner, "name")) for value in made)
-        for owner in owners
-        if owner is not None
+    if not module.says("def cuda("):
+        return False
+    owners = module.remembered(_classes_with_cuda)
+    if text(receiver) in ("self", "super()") and any(outer in owners for outer in module.ancestors(receiver)):
+        return True
+    names = module.remembered(_names_of_classes_with_cuda)
+    return (receiver.type == "call" and last_name(receiver) in names) or module.remembered(
+        _is_given_one, text(receiver)
     )
+
+
+def _classes_with_cuda(module: Module) -> set[Node]:
+    methods = (module.ancestors(name)[0] for name in module.occurrences("cuda"))
+    owners = (module.enclosing(each, "class_definition") for each in methods if each.type == "function_definition")
+    return set(filter(None, owners))
+
+
+def _names_of_classes_with_cuda(module: Module) -> set[str]:
+    return {text(field(owner, "name")) for owner in module.remembered(_classes_with_cuda)}
+
+
+def _is_given_one(module: Module, variable: str) -> bool:
+    values = (field(each, "right") for each in module.assignments(variable))
+    names = module.remembered(_names_of_classes_with_cuda)
+    return any(value.type == "call" and last_name(value) in names for value in values)
 
 
 @on_definition("cuda")
@@ -147,7 +164,7 @@ def check_test(site: Site) -> Iterator[Hit]:
     name = site.at(field(site.node, "attribute"), ".is_cuda")
     quoted = site.spelling.quoted
     values = " ".join(text(each) for each in site.module.assignments(text(tensor)))
-    if b"def is_cuda(self" in site.module.source.text or re.search(r"pack\w*_sequence|storage\(", values):
+    if site.module.says("def is_cuda(self") or re.search(r"pack\w*_sequence|storage\(", values):
         yield name.hit(IS_CUDA, note="This may be no tensor, and then it has no `is_xpu`.")
         return
     if not site.spelling.neutral:

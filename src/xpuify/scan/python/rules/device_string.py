@@ -40,6 +40,7 @@ DEVICE = Meaning(
 )
 _IMPLEMENTATION = re.compile(r"(?<![a-z])impl(ementation)?\b")
 _SHAPE = re.compile(r"cuda(:(\d*|%[ds]|\{[^{}]*\})|\{[^{}]*\})?")
+_PATTERN = re.compile(r"\bcuda\b[^|\s]{0,24}\|cpu\b|\bcpu\|\(?(\?:)?cuda\b|\bcuda[(?:]{1,4}[(\[]?(\\+d|0-9\])")
 _OTHER_LIBRARIES = {"tvm", "taichi", "paddle", "jax", "mxnet", "open3d", "mitsuba", "lightgbm", "catboost", "gpt4all"}
 
 
@@ -73,6 +74,13 @@ def check(site: Site) -> Iterator[Hit]:
         yield site.rewritten(rule, _widened(site, " | "))
     else:
         yield site.rewritten(rule, *(_either_type(site) or respelled(site)))
+
+
+@on_string("cuda")
+def check_pattern(site: Site) -> Iterator[Hit]:
+    """A regular expression that offers `cuda` as a choice beside `cpu`, or that takes its index."""
+    if _PATTERN.search(site.name) and "xpu" not in site.name and not site.in_message:
+        yield site.at(site.node, "cuda").hit(DEVICE_TEST, note="This pattern does not match `xpu`: add that to it.")
 
 
 @on_string("cuda out of memory")

@@ -156,7 +156,7 @@ def check_use(site: Site, binding: Binding) -> Iterator[Fact]:
         yield from _by_status(site, package)
 
 
-@on_name("importlib.import_module")
+@on_name("importlib.import_module", "__import__")
 def check_dynamic_import(site: Site) -> Iterator[Fact]:
     if site.call and (name := literal(site.call.argument(0, "name"))) and re.fullmatch(r"[\w.]+", name):
         yield Import(site.node.start_byte, site.node.end_byte, name, (), *site.module.guard(site.node))
