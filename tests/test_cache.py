@@ -117,3 +117,9 @@ def test_an_entry_whose_maker_was_killed_is_made_again(root):
     assert [path.name for path in cache.entry("kind", "name", lambda new: (new / "whole").touch()).iterdir()] == [
         "whole"
     ]
+
+
+def test_a_tag_that_a_full_disk_left_empty_still_counts(xpuify, root):
+    entry = aged("old", 1)
+    (root / "CACHEDIR.TAG").write_text("")
+    assert (xpuify("cache", "clear").returncode, entry.exists()) == (0, False)

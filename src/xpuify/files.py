@@ -1,5 +1,6 @@
 """Writing a file so that nobody, and no crash, ever sees half of it."""
 
+import contextlib
 import os
 import shutil
 from pathlib import Path
@@ -18,5 +19,8 @@ def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None  # The draft's name would only puzzle.
     finally:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            draft.unlink()

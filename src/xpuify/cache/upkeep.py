@@ -45,7 +45,8 @@ def adopt(root: Path) -> None:
 
 
 def is_ours(root: Path) -> bool:
-    return (root / _TAG).is_file() and (root / _TAG).read_bytes().splitlines() == _TAG_TEXT.encode().splitlines()
+    """A full disk, or a kill, may have left the tag empty."""
+    return (root / _TAG).is_file() and (root / _TAG).read_bytes().split() in ([], _TAG_TEXT.encode().split())
 
 
 def entries(root: Path) -> Iterator[Entry]:

@@ -10,12 +10,19 @@ from xpuify.files import write_atomically
 from xpuify.port.plan import Change, Plan
 from xpuify.scan import git
 
+_HOME = ".xpuify"
+
 
 def write(plan: Plan) -> Path | None:
     """Apply the changes. Returns the folder that holds the originals which git could not restore, if there are any."""
     for change in plan.changes:
         _check_unchanged(plan.root, change, "Nothing was written")
-    backup = _back_up(plan)
+    try:
+        backup = _back_up(plan)
+    except OSError as error:
+        raise XpuifyError(
+            f"cannot keep the originals in {plan.root / _HOME}: {error.strerror}. No file was changed."
+        ) from None
     for done, change in enumerate(plan.changes):
         progress = f"{done} of {len(plan.changes)} files were ported"
         _check_unchanged(plan.root, change, progress)
@@ -39,7 +46,7 @@ def _back_up(plan: Plan) -> Path | None:
     unsaved = [(change, before) for change, before in unsaved if stored.get(change.path) != _blob_id(before)]
     if not unsaved:
         return None
-    home = plan.root / ".xpuify"
+    home = plan.root / _HOME
     if home.is_symlink():
         raise XpuifyError(f"{home} is a link, so originals cannot be kept there. Remove it, or commit the files first.")
     home.mkdir(exist_ok=True)

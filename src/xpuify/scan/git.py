@@ -77,6 +77,8 @@ def _advice(url: str, cause: str) -> str:
 
 def _git(folder: Path, *arguments: str, protocols: str = "none", seconds: int = QUERY_SECONDS) -> str:
     """With no protocol allowed, even a partial clone cannot start the transport that its settings name."""
+    if os.name == "nt":
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"  # Or a git.exe in the project would be the one to run.
     inherited = {name: value for name, value in os.environ.items() if name not in _OTHER_REPOSITORY}
     return subprocess.run(
         ["git", "-C", folder, "-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", *arguments],

@@ -1,7 +1,6 @@
 """Doing what a command line asks: preprocess, compile, link."""
 
-import os
-import shutil
+import stat
 import subprocess
 import sys
 import tempfile
@@ -9,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from xpuify.errors import InputError, XpuifyError
+from xpuify.files import write_atomically
 from xpuify.translate import frontend, toolchain
 from xpuify.translate.driver.options import Options
 from xpuify.translate.frontend.settings import system_includes
@@ -114,11 +114,9 @@ class Build:
             raise InputError(f"the output {target} is also a source file; choose another name with -o")
         if target.is_char_device():
             return
-        beside = target.with_name(f".xpuify-{os.getpid()}.tmp")
         if not target.parent.is_dir() or target.is_dir():
             raise InputError(f"cannot write {target}; -o must name a file in a folder that exists")
-        shutil.move(draft, beside)
-        beside.replace(target)
+        write_atomically(target, draft.read_bytes(), stat.S_IMODE(draft.stat().st_mode))
 
 
 def run(options: Options) -> int:

@@ -1,0 +1,34 @@
+"""`assess` and `port` use nothing that Windows lacks: no fork, no POSIX module, and no UTF-8 by default."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+LIKE_WINDOWS = """
+import multiprocessing, os, sys
+sys.modules.update(dict.fromkeys(["fcntl", "grp", "pty", "pwd", "resource", "termios", "torch"]))
+for name in "fork getuid geteuid killpg mkfifo sched_getaffinity setsid fchmod uname".split():
+    delattr(os, name)
+multiprocessing.set_start_method("spawn")
+from xpuify.cli import main
+sys.exit(main(sys.argv[1:]))
+"""
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["assess", "assess --format html", "assess --format sarif", "port .", "explain flash-attn", "explain translate"],
+)
+def test_the_result_is_the_same(xpuify, project, command):
+    demo = Path(__file__).parents[1] / "examples/demo"
+    files = {str(path.relative_to(demo)): path.read_bytes() for path in demo.rglob("*") if path.is_file()}
+    enough_for_workers = {f"数据{n}.py": "import torch\ntorch.cuda.init()\n" + "#" * 140_000 for n in range(32)}
+    root = project(files | (enough_for_workers if command == "assess" else {}))
+    environment = {**os.environ, "PYTHONIOENCODING": "cp1252", "PYTHONWARNDEFAULTENCODING": "1"}
+    arguments = [sys.executable, "-P", "-W", "error::EncodingWarning", "-c", LIKE_WINDOWS, *command.split()]
+    done = subprocess.run(arguments, cwd=root, env=environment, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.decode() == xpuify(*command.split(), cwd=root).stdout
