@@ -1,13 +1,12 @@
 """The parts of CUDA that C++ can use, and whether the translator supplies or refuses each."""
 
-import re
 from dataclasses import dataclass, field
 from enum import StrEnum
-from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from itertools import product
 
 from xpuify.catalog import load
+from xpuify.catalog.globs import matches, stem
 
 _LONGEST_STEM = 64
 
@@ -40,11 +39,6 @@ def parts() -> dict[str, Part]:
     return {name: Part(name, Kind(fields.pop("kind")), **fields) for name, fields in load("cuda_parts").items()}
 
 
-def stem(glob: str) -> str:
-    """The literal text that everything matching `glob` starts with."""
-    return re.split(r"[*?[]", glob, maxsplit=1)[0]
-
-
 def by_name(name: str) -> tuple[Part, bool] | None:
     """The part that a qualified name belongs to, and whether the name shows that its file uses CUDA."""
     found = _longest_match(name, "names", "common_names")
@@ -69,7 +63,7 @@ def by_opcode(opcode: str) -> Part | None:
 def _longest_match(text: str, *fields: str) -> tuple[str, Part] | None:
     starts = (text[:length] for length in range(min(len(text), _LONGEST_STEM), 0, -1))
     candidates = (each for start in starts for each in _by_stem(fields).get(start, ()))
-    return next((each for each in candidates if fnmatchcase(text, each[0])), None)
+    return next((each for each in candidates if matches(text, each[0])), None)
 
 
 @cache

@@ -1,10 +1,10 @@
 """Container images that hold CUDA."""
 
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from functools import cache
 
 from xpuify.catalog import load
+from xpuify.catalog.globs import matches
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ def images() -> list[Image]:
 
 def image(name: str, tag: str) -> Image | None:
     for each in images():
-        if any(fnmatchcase(name, glob) for glob in each.names) and any(fnmatchcase(tag, glob) for glob in each.tags):
+        if any(matches(name, glob) for glob in each.names) and any(matches(tag, glob) for glob in each.tags):
             return each
     return None
 

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from fnmatch import fnmatchcase
 from functools import cache
 
 from packaging.utils import canonicalize_name
 
 from xpuify.catalog import load
+from xpuify.catalog.globs import matches
 from xpuify.catalog.terms import Route
 
 
@@ -43,7 +43,7 @@ def packages() -> dict[str, Package]:
 @cache
 def by_distribution(name: str) -> Package | None:
     name = canonicalize_name(name)
-    aliased = (each for each in packages().values() if any(fnmatchcase(name, alias) for alias in each.aliases))
+    aliased = (each for each in packages().values() if any(matches(name, alias) for alias in each.aliases))
     return packages().get(name) or next(aliased, None)
 
 

@@ -1,12 +1,11 @@
 """Environment variables that NVIDIA's software reads."""
 
-import fnmatch
-import re
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 
 from xpuify.catalog import load
+from xpuify.catalog.globs import matches
 
 
 class Effect(StrEnum):
@@ -30,12 +29,8 @@ def variables() -> list[Variable]:
     return [Variable(Effect(fields.pop("effect")), **fields) for fields in load("variables")["variable"]]
 
 
+@lru_cache(maxsize=4096)
 def variable(name: str) -> Variable | None:
-    match = _names().match(name) if name.isupper() and name.isidentifier() else None
-    return variables()[match.lastindex - 1] if match and match.lastindex else None
-
-
-@cache
-def _names() -> re.Pattern[str]:
-    """One group for each entry, in order."""
-    return re.compile("|".join(f"({'|'.join(map(fnmatch.translate, each.names))})" for each in variables()))
+    if not (name.isupper() and name.isidentifier()):
+        return None
+    return next((each for each in variables() if any(matches(name, glob) for glob in each.names)), None)

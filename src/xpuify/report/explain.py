@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from xpuify.catalog import cuda_parts, fallbacks
 from xpuify.catalog.engines import engines
+from xpuify.catalog.globs import stem
 from xpuify.catalog.images import image, images
 from xpuify.catalog.packages import Status, by_distribution, by_import, packages
 from xpuify.catalog.substitutes import covers, substitutes
@@ -59,7 +60,7 @@ def _near_matches(name: str) -> list[str]:
         *(glob for part in cuda_parts.parts().values() for glob in part.names + part.common_names + part.headers),
     ]
     names = [*rules(), *packages(), *apis(), *cuda_parts.parts(), *Route, *Risk]
-    known = {each.lower(): each for each in names + [glob for glob in globs if cuda_parts.stem(glob) == glob]}
+    known = {each.lower(): each for each in names + [glob for glob in globs if stem(glob) == glob]}
     wanted = name.lower()
     holding = sorted((each for each in known if wanted in each), key=len)
     alike = difflib.get_close_matches(wanted, known, _NEAR_MATCHES, cutoff=0.75)

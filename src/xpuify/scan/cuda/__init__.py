@@ -7,7 +7,8 @@ from functools import cache
 
 from ahocorasick_rs import BytesAhoCorasick
 
-from xpuify.catalog.cuda_parts import parts, stem
+from xpuify.catalog.cuda_parts import parts
+from xpuify.catalog.globs import stem
 from xpuify.catalog.terms import Route
 from xpuify.scan.cuda import kernels, names, ptx, strings, tuning, warps
 from xpuify.scan.cuda.code import Code

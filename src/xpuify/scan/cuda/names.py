@@ -6,7 +6,8 @@ from functools import cache
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
-from xpuify.catalog.cuda_parts import Kind, Part, by_header, by_name, parts, stem
+from xpuify.catalog.cuda_parts import Kind, Part, by_header, by_name, parts
+from xpuify.catalog.globs import stem
 from xpuify.catalog.terms import Risk
 from xpuify.scan.cuda.code import Code
 from xpuify.scan.cuda.rule import hit, kernel_rule
