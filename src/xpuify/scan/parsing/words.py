@@ -124,10 +124,6 @@ class Command:
     def replacing(self, first: int, last: int, words: Sequence[str]) -> Edit:
         return Edit(*self.span(first, last), self._spell(words))
 
-    def inserting_before(self, index: int, words: Sequence[str]) -> Edit:
-        start = self.words[index].outer[0]
-        return Edit(start, start, self._spell(words) + self.separator)
-
     def inserting_after(self, index: int, words: Sequence[str]) -> Edit:
         end = self.words[index].outer[1]
         return Edit(end, end, self.separator + self._spell(words))
