@@ -59,6 +59,12 @@ at::Tensor uniform(int64_t count) {
   return out;
 }
 
+// It does not check where its tensor is.
+void uniform_into(const at::Tensor& out) {
+  draw<<<1, out.numel()>>>(at::PhiloxCudaState(1, 0), out.data_ptr<float>());
+  C10_CUDA_KERNEL_LAUNCH_CHECK();
+}
+
 at::Tensor gram(const at::Tensor& rows) {
   const int count = rows.size(0), width = rows.size(1);
   const auto out = at::empty({count, count}, rows.options());
@@ -72,6 +78,7 @@ TORCH_LIBRARY(sample, m) {
   m.def("column_sums(Tensor rows) -> Tensor");
   m.def("gram(Tensor rows) -> Tensor");
   m.def("uniform", uniform);
+  m.def("uniform_into", uniform_into);
   m.def("warp_size", [] { return int64_t{at::cuda::getCurrentDeviceProperties()->warpSize}; });
 }
 

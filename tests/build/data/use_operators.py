@@ -22,6 +22,11 @@ assert first.is_cuda and torch.equal(first, sample.uniform(256)) and not torch.e
 assert 0.4 < first.mean() < 0.6
 with pytest.raises(RuntimeError, match="CUDA error: invalid"):
     sample.uniform(2000)
+with pytest.raises(RuntimeError, match="invalid device pointer"):
+    sample.uniform_into(torch.zeros(8))
+for reachable in (torch.zeros(8).pin_memory(), torch.zeros(9, device="cuda")[1:]):
+    sample.uniform_into(reachable)
+    assert reachable.all()
 
 rows = torch.randint(8, (6, 4), device="cuda").float()
 assert torch.equal(sample.gram(rows), rows @ rows.T)

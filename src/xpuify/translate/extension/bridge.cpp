@@ -9,6 +9,8 @@
 
 #if XPUIFY_ON_XPU
 #include <c10/xpu/XPUStream.h>
+#else
+#include <ATen/detail/XPUHooksInterface.h>
 #endif
 
 namespace xpuify::bridge {
@@ -35,6 +37,8 @@ int current_device() { return backend().getDevice().index(); }
 
 void* current_queue(int device) { return &c10::xpu::getCurrentXPUStream(device).queue(); }
 
+constexpr int (*device_of)(const void*) = nullptr;
+
 #else
 
 // A rehearsal's graph holds only torch's own operators, so its replays would leave a kernel out.
@@ -54,9 +58,17 @@ int current_device() {
 
 constexpr void* (*current_queue)(int) = nullptr;
 
+int device_of(const void* pointer) try {
+  const auto& hooks = at::detail::getXPUHooks();
+  if (hooks.isPinnedPtr(pointer)) return backend().getDevice().index();
+  return hooks.getDeviceFromPtr(const_cast<void*>(pointer)).index();
+} catch (const c10::Error&) {
+  return -1;
+}
+
 #endif
 
-const xpuifyHost host{device_count, current_device, set_device, current_queue};
+const xpuifyHost host{device_count, current_device, set_device, current_queue, device_of};
 const cudaError_t embedded = xpuifyEmbed(&host);
 
 }  // namespace

@@ -50,7 +50,7 @@ def command(torch: Torch, output: Path, on_xpu: bool) -> list[str]:
 
 def _build(torch: Torch, folder: Path) -> None:
     print(f"xpuify: building the bridge to torch {torch.version}, once for this installation", file=sys.stderr)
-    _run(command(torch, folder / NAME, torch.has_xpu) + ["-lc10_xpu"] * torch.has_xpu)
+    _run([*command(torch, folder / NAME, torch.has_xpu), "-lc10_xpu" if torch.has_xpu else "-ltorch_cpu"])
 
 
 def _run(words: list[str]) -> None:

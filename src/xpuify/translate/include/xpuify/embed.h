@@ -15,6 +15,9 @@ struct xpuifyHost {
   // Null means rehearsal: the host computes on the CPU, in ordinary memory. Every stream is then one queue of the CPU
   // device, and every call has finished its work when it returns.
   void* (*currentQueue)(int device);
+
+  // Optional, for rehearsal, where SYCL cannot tell: the device whose kernels may use this memory, or -1 for none.
+  int (*deviceOf)(const void* pointer);
 };
 
 // Call before any other part of the API. Only the first host is kept, so every extension may call it.

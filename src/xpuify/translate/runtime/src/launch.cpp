@@ -48,17 +48,24 @@ Specialiser& prepare(Kernel& kernel, const Device& device, const Launch& launch)
   return variants;
 }
 
+// In rehearsal, only the host can tell its devices' memory from the CPU's.
+cudaPointerAttributes memory_at(const char* pointer) {
+  const cudaPointerAttributes memory = attributes_of(pointer);
+  if (memory.type != cudaMemoryTypeUnregistered || !synchronous()) return memory;
+  const int owner = host()->deviceOf(pointer);
+  return owner < 0 ? memory : cudaPointerAttributes{cudaMemoryTypeDevice, owner};
+}
+
 // A host's users can hand over a tensor of the CPU or of another GPU, on which the kernel would fault.
 void check_pointers(const Kernel& kernel, const Lowered& lowered, const Device& device, const Launch& launch) {
   for (const Argument& argument : lowered.arguments) {
     if (argument.kind != Argument::Kind::pointer) continue;
     const char* pointer = read_at<const char*>(argument.in(launch.parameters));
-    if (!pointer) continue;
-    cudaPointerAttributes memory = attributes_of(pointer);
-    if (memory.type == cudaMemoryTypeUnregistered) memory = attributes_of(pointer - 1);  // It may be an array's end.
-
-    // A struct's unused members often hold anything.
+    // A struct's unused members often hold anything, and a rehearsal's host is slow to say that it knows none of it.
     const bool in_struct = lowered.parameter_sizes[argument.parameter] != sizeof pointer;
+    if (!pointer || (in_struct && synchronous())) continue;
+    cudaPointerAttributes memory = memory_at(pointer);
+    if (memory.type == cudaMemoryTypeUnregistered) memory = memory_at(pointer - 1);  // It may be an array's end.
     const bool unknown = memory.type == cudaMemoryTypeUnregistered && !in_struct;
     const bool remote = memory.type == cudaMemoryTypeDevice && memory.device != device.index &&
                         !device.state.peers.count(memory.device);
@@ -71,7 +78,7 @@ void check_pointers(const Kernel& kernel, const Lowered& lowered, const Device& 
 }
 
 void enqueue(Kernel& kernel, Specialiser& variants, Stream& stream, const Launch& launch) {
-  if (host() && !synchronous()) check_pointers(kernel, variants.base(), stream.device, launch);
+  if (host() && (!synchronous() || host()->deviceOf)) check_pointers(kernel, variants.base(), stream.device, launch);
   Image& image = kernel.module->image();
   if (profiling()) return enqueue_profiled(variants, image, stream, launch);
   variants.choose(image, stream.device, launch).enqueue(image, stream, launch);
