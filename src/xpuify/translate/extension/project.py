@@ -39,7 +39,7 @@ def build(target: str, output: Path, tell: Tell, allow_missing: bool = False) ->
 
     tell(f"Building {target} in a copy. This runs the project's own build code.")
     if isinstance(origin, Requirement):
-        origin = sources.download(origin, environment)
+        origin = sources.download(origin)
     workspace = cache.directory() / "builds" / cache.key(str(origin))
     workspace.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{workspace}.lock"), TemporaryDirectory(dir=workspace) as scratch:

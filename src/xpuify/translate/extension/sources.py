@@ -2,15 +2,12 @@
 
 import os
 import shutil
-import subprocess
-import sys
-from collections.abc import Mapping
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 
 from xpuify import cache
-from xpuify.errors import InputError
+from xpuify.errors import InputError, XpuifyError
 from xpuify.scan.archive import unpack
 from xpuify.scan.secrets import masked
 from xpuify.scan.target import ARCHIVE_SUFFIXES
@@ -39,16 +36,13 @@ def locate(target: str) -> Path | Requirement:
     return release
 
 
-def download(release: Requirement, environment: Mapping[str, str]) -> Path:
-    """By pip, which knows the user's indexes. It runs the project's setup.py to confirm the name."""
-
+def download(release: Requirement) -> Path:
     def fetch(folder: Path) -> None:
-        command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--no-build-isolation"]
-        command += ["--no-binary", ":all:", "--dest", str(folder), str(release)]
-        done = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace")
-        if done.returncode:
-            said = masked("\n".join(done.stderr.strip().splitlines()[-15:]))
-            raise InputError(f"pip could not get the sdist of {release}; name its folder or file instead:\n{said}")
+        try:
+            from xpuify.translate.extension import index  # Its HTTP client is slow to import.
+        except ModuleNotFoundError as error:
+            raise XpuifyError(f"{error.name} is not installed; run `pip install 'xpuify[translate]'`") from None
+        index.download(release, folder)
 
     return next(cache.entry("sdists", cache.key(str(release)), fetch).iterdir())
 

@@ -1,0 +1,34 @@
+"""NAME==VERSION, against an index in a folder."""
+
+import hashlib
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+METADATA = "Metadata-Version: 2.1\nName: tiny\nVersion: 1\nRequires-Dist: other @ git+https://example.invalid/other\n"
+
+
+@pytest.fixture
+def build(xpuify, project, tmp_path):
+    root = project({"PKG-INFO": METADATA, "setup.py": "import sys; sys.exit(f'setup.py ran for {sys.argv[1]}')"})
+    sdist = Path(shutil.make_archive(tmp_path / "index/tiny/tiny-1", "gztar", root.parent, root.name))
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PIP_")}
+    environment |= {"PIP_CONFIG_FILE": os.devnull, "PIP_INDEX_URL": (tmp_path / "index").as_uri()}
+
+    def build(release, checksum=hashlib.sha256(sdist.read_bytes()).hexdigest()):  # noqa: B008
+        sdist.with_name("index.html").write_text(f'<a href="{sdist.name}#sha256={checksum}">{sdist.name}</a>')
+        return xpuify("build", release, cwd=tmp_path, env=environment | {"XPUIFY_CACHE_DIR": str(tmp_path / "cache")})
+
+    return build
+
+
+def test_an_sdist_is_fetched_whatever_it_requires_and_runs_only_to_build(build):
+    assert "setup.py ran for bdist_wheel" in build("Tiny==1").stderr
+
+
+def test_a_release_that_is_missing_or_damaged_is_named(build):
+    missing, damaged = build("tiny==2"), build("tiny==1", checksum="0" * 64)
+    assert missing.returncode == 2 and "tiny==2 has no sdist at file:" in missing.stderr
+    assert damaged.returncode == 1 and "Hash mismatch" in damaged.stderr and "Traceback" not in damaged.stderr
