@@ -1,29 +1,9 @@
 import ast
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xpuify.translate.extension import precompiled, sources, wheels
-
-
-@pytest.mark.parametrize(
-    ("source", "umbrella"),
-    [
-        ("#include <vector>\n#include <torch/extension.h>", "torch/extension.h"),
-        ('#include <ATen/ATen.h>\n#include "guarded.h"', "torch/torch.h"),
-        ("#define BLOCK 256\n#include <torch/types.h>", "torch/types.h"),
-        ("#define TORCH_ASSERT_ONLY_METHOD_OPERATORS\n#include <torch/extension.h>", None),
-        ('#include "configures.h"\n#include <torch/extension.h>', None),
-        ("#ifdef WITH_TORCH\n#include <torch/extension.h>\n#endif", None),
-        ("/*\n#include <torch/extension.h>\n*/\n// #include <ATen/ATen.h>", None),
-        ('#include "main.cu"', None),
-    ],
-)
-def test_only_a_header_that_is_sure_to_be_read_as_it_is_gets_precompiled(project, source, umbrella):
-    guarded = "#ifndef _GUARD\n#define _GUARD\n#include <torch/torch.h>\n#endif\n"
-    root = project({"main.cu": source, "guarded.h": guarded, "configures.h": "#if 1\n#undef NDEBUG\n#endif\n"})
-    assert precompiled.umbrella_of(root / "main.cu", []) == umbrella
+from xpuify.translate.extension import sources, wheels
 
 
 @given(

@@ -1,8 +1,12 @@
 """What real setup.py files do, and how a build ends when it cannot succeed."""
 
+import os
 import shutil
+import zipfile
 
 import pytest
+
+from xpuify.translate.image import Image
 
 MODULE = """
 #include <Python.h>
@@ -67,6 +71,29 @@ def test_a_refused_kernel_stops_the_build_unless_allowed_and_only_changes_are_re
     done = xpuify("run", "--device", "rehearsal", root / "use.py", env=unpacked(again))
     assert done.stdout == "42\n", done.stderr
     assert "RuntimeError" in done.stderr and "wgmma" in done.stderr
+
+
+SEVERAL = """
+import sys, sysconfig
+from setuptools import setup
+from torch.utils.cpp_extension import BuildExtension, CUDAExtension
+
+def extension(number, **more):
+    return CUDAExtension(f"libpart{number}", ["tiny.cu"], define_macros=[("NUMBER", str(number))], **more)
+
+built = f"build/lib.{sysconfig.get_platform()}-{sys.implementation.cache_tag}"
+extensions = [extension(1), extension(2, library_dirs=[built], libraries=["part1"])]
+setup(name="tiny", version="1", ext_modules=extensions, cmdclass={"build_ext": BuildExtension.with_options(no_python_abi_suffix=True)})
+"""
+
+
+def test_extensions_that_share_a_file_or_link_each_other_build_side_by_side(xpuify, tiny, tmp_path):
+    root = tiny("__global__ void kernel(int* value) { *value = 7000 + NUMBER; }", SEVERAL)
+    done = xpuify("build", root, "-o", tmp_path, env=os.environ | {"MAX_JOBS": "2"})
+    assert done.returncode == 0, done.stderr
+    with zipfile.ZipFile(done.stdout.strip()) as wheel:
+        for number in (1, 2):
+            assert f"store i32 700{number}," in Image.read(wheel.read(f"libpart{number}.so")).code()
 
 
 # These import no torch, to save its seconds.

@@ -17,8 +17,13 @@ from xpuify.translate.ir.values import Function, Instruction, Symbol, Value
 from xpuify.translate.lower import externals, intrinsics
 from xpuify.translate.refusal import MARKER, Refusal
 
-_UNUSUAL = re.compile(r"= alloca [^\n]*, i\d+ %|\b(?:bfloat|fp128|x86_fp80) [%0]|\batomic[^\n]* i128|= va_arg ")
-_UNUSUAL_HINTS = (", i64 %", "bfloat", "fp128", "fp80", "i128", "va_arg")
+# Each pattern is slow, and is tried only on text that has its hint.
+_UNUSUAL = {
+    "= alloca ": re.compile(r"= alloca [^\n]*, i\d+ %"),
+    "= va_arg ": re.compile("= va_arg "),
+    " i128": re.compile(r"\batomic[^\n]* i128"),
+    **{f"{name} ": re.compile(rf"{name}(?<!\w{name}) [%0]") for name in ("bfloat", "fp128", "x86_fp80")},
+}
 _ROUTES = {
     r"cudaLaunchDevice|cudaGetParameterBuffer|__cudaCDP|cuda[A-Z]": (
         "dynamic parallelism (a call of {} from device code)",
@@ -88,7 +93,7 @@ def _unusual(module: Module) -> Iterator[str]:
     translator = ptx.Translator(module.subset(set()))
     for name in module.definitions():
         text = module.text(name)
-        if any(hint in text for hint in _UNUSUAL_HINTS) and _UNUSUAL.search(text):
+        if any(hint in text and pattern.search(text) for hint, pattern in _UNUSUAL.items()):
             yield name
         elif ptx.MARKS[0] in text:
             snippets = filter(None, map(ptx.snippet, module.instructions_with(name, ptx.MARKS[0])))

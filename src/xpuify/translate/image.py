@@ -17,7 +17,7 @@ _IMAGE_MAGIC, _KERNEL_MAGIC = b"XPUIFY01", b"XPUIFYK1"
 @dataclass
 class Image:
     manifest: list[list[str]] = field(default_factory=list)
-    blobs: bytes = b""
+    blobs: bytearray = field(default_factory=bytearray)
 
     def add(self, *words: object, blob: bytes | None = None) -> None:
         place = [] if blob is None else [len(self.blobs), len(blob)]
@@ -56,7 +56,7 @@ class Image:
             whole = data.startswith(b"id ", body) and start + total <= len(data)
             if whole:
                 lines = data[body : body + length].decode().splitlines()
-                yield cls([line.split() for line in lines], data[body + length : start + total])
+                yield cls([line.split() for line in lines], bytearray(data[body + length : start + total]))
             start = data.find(_IMAGE_MAGIC, start + total if whole else body)
 
 

@@ -1,5 +1,6 @@
 """Putting a project's CUDA files through the front end and the boundary check, for `assess --compile`."""
 
+import contextlib
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,15 @@ from xpuify.translate.frontend import Settings, check
 _HEADERS = (".h", ".hpp", ".cuh")
 _RELOCATABLE = re.compile(rb"-rdc[= ]true|-dc\b|relocatable-device-code|SEPARABLE_COMPILATION")
 _TORCH_HEADER = re.compile(rb'#\s*include\s*[<"](torch|ATen|c10)/')
+_TORCH_MACROS = (
+    "TORCH_API_INCLUDE_EXTENSION_H",
+    "TORCH_EXTENSION_NAME=extension",
+    "__CUDA_NO_HALF_OPERATORS__",
+    "__CUDA_NO_HALF_CONVERSIONS__",
+    "__CUDA_NO_HALF2_OPERATORS__",
+    "__CUDA_NO_BFLOAT16_CONVERSIONS__",
+)
+_HALF_SWITCH = re.compile(rb"-[DU]__CUDA_NO_\w+")
 
 
 def survey(root: Path, inventory: Inventory) -> None:
@@ -23,16 +33,19 @@ def survey(root: Path, inventory: Inventory) -> None:
     headers = [root / name for name in inventory.files if name.endswith(_HEADERS)]
     # A header may be named from its own folder, or from any above it.
     folders = sorted({folder for header in headers for folder in header.parents if folder.is_relative_to(root)})
-    flags = [f"-idirafter{folder}" for folder in folders]
-    if any(_TORCH_HEADER.search(path.read_bytes()) for path in (*headers, *map(root.joinpath, sources))):
-        flags += _torch_flags()
-    scripts = {each.path for each in inventory.findings if each.rule.area == Area.BUILD}
-    relocatable = any(_RELOCATABLE.search((root / name).read_bytes()) for name in scripts)
+    names = {each.path for each in inventory.findings if each.rule.area == Area.BUILD}
+    scripts = b"\n".join((root / name).read_bytes() for name in sorted(names))
+    uses_torch = any(_TORCH_HEADER.search(path.read_bytes()) for path in (*headers, *map(root.joinpath, sources)))
 
     passed = set()
     for name in sources:
+        settings = Settings([f"-idirafter{folder}" for folder in folders], fast_math=b"use_fast_math" in scripts)
+        settings.relocatable = bool(_RELOCATABLE.search(scripts))
         try:
-            refusals = check(root / name, Settings(preprocessor=flags, relocatable=relocatable))
+            if uses_torch:
+                refusals = _check_as_extension(root / name, settings, folders, scripts)
+            else:
+                refusals = check(root / name, settings)
         except XpuifyError as error:
             cause = next((line for line in str(error).splitlines() if "error" in line), str(error))
             inventory.skipped.append(Skipped(name, f"it did not compile: {cause.replace(f'{root}/', '')}"))
@@ -42,12 +55,21 @@ def survey(root: Path, inventory: Inventory) -> None:
     inventory.findings = sorted((_confirmed(each, passed) for each in inventory.findings), key=_place)
 
 
-def _torch_flags() -> list[str]:
-    from xpuify.translate.extension import toolkit
+def _check_as_extension(source: Path, settings: Settings, folders: list[Path], scripts: bytes) -> list[refusal.Finding]:
+    """With the flags that torch would add, and the same parsed headers as a build."""
+    from xpuify.translate.extension import toolkit, umbrellas
     from xpuify.translate.extension.installed import installed_torch
 
-    folders = [*toolkit.include_folders(), *installed_torch().include_folders]
-    return [*(f"-I{folder}" for folder in folders), "-DTORCH_EXTENSION_NAME=extension"]
+    torch = installed_torch()
+    settings.standard = torch.cpp_standard
+    settings.preprocessor += [f"-isystem{folder}" for folder in (*toolkit.include_folders(), *torch.include_folders)]
+    settings.preprocessor += [f"-D{macro}" for macro in _TORCH_MACROS]
+    settings.preprocessor += [flag.decode() for flag in _HALF_SWITCH.findall(scripts)]
+    if headers := umbrellas.choose(source, folders, _TORCH_MACROS):
+        with contextlib.suppress(XpuifyError):
+            return check(source, replace(settings, precompiled=list(headers)))
+    exact = umbrellas.choose(source, folders, _TORCH_MACROS, may_add=False)
+    return check(source, replace(settings, precompiled=list(exact)))
 
 
 def _finding(root: Path, source: str, refused: refusal.Finding) -> Finding:

@@ -6,19 +6,21 @@ import shlex
 import subprocess
 import sys
 import time
+from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 
 from xpuify import cache
 from xpuify.errors import XpuifyError
 from xpuify.translate import toolchain
-from xpuify.translate.extension import bridge, journal, precompiled, toolkit
+from xpuify.translate.extension import bridge, host, jobs, journal, toolkit, umbrellas
 from xpuify.translate.extension.installed import installed_torch
 from xpuify.translate.extension.objects import Kept
 from xpuify.translate.extension.pretence import COMPILE_IN
 
 _SOURCES = (".cu", ".cpp", ".cc", ".cxx", ".c++", ".c")
-_TRANSLATOR = ("driver", "frontend", "ir", "lower", "ptx")
-_SETTING = re.compile(r"-([DUOfm].*|g\d?|std=.*|pthread)")
+_FORCED = ("-include", "--pre-include")
+_TRANSLATOR = ("driver", "frontend", "include", "ir", "lower", "ptx", "extension/include")
 
 # The bridge stands for these. What it lacks of them is refused by name, once the wheel is made, if it is really used.
 _CUDA_LIBRARY = re.compile(
@@ -51,10 +53,11 @@ def _expanded(word: str) -> list[str]:
 
 
 def _include_flags(role: str) -> list[str]:
-    flags = [f"-I{folder}" for folder in toolkit.include_folders()]
+    """As system folders, these keep this order whatever the build adds."""
+    folders = toolkit.include_folders() + installed_torch().include_folders
     if role == "c++":  # NVIDIA's toolkit has CUB, Thrust and libcu++ in its one include folder.
-        flags += ["-isystem", str(toolchain.INCLUDE), "-isystem", str(toolchain.cccl_headers())]
-    return flags
+        folders += [str(toolchain.INCLUDE), str(toolchain.cccl_headers())]
+    return [f"-isystem{folder}" for folder in folders]
 
 
 def _with_bridge(role: str, arguments: list[str]) -> list[str]:
@@ -86,7 +89,7 @@ def _compile(role: str, program: list[str], arguments: list[str], source: Path) 
         arguments = ["-MD" if word == "-MMD" else word for word in arguments]  # A project's -isystem folders count too.
         if "-MF" not in arguments:
             arguments = [*arguments, "-MD", "-MF", f"{output}.d"]
-        translator = toolchain.fingerprint(*_TRANSLATOR) if role == "nvcc" else ""
+        translator = toolchain.fingerprint(*_TRANSLATOR)
         more_options = (Path(word).read_bytes() for word in arguments if word.endswith(".rsp"))
         name = cache.key(str(Path.cwd()), str(toolkit.home()), translator, *program, *arguments, *more_options)
         kept = Kept(workspace / "objects" / name, output, Path(_value(arguments, "-MF")))
@@ -95,31 +98,51 @@ def _compile(role: str, program: list[str], arguments: list[str], source: Path) 
             journal.record(journal.Compiled(str(source.absolute()), "unchanged", 0, messages))
             return 0
 
-    start = time.monotonic()
-    command = [*program, *_precompiled_flags(role, program, arguments, source), *arguments]
-    done = subprocess.run(command, stderr=subprocess.PIPE, text=True, errors="replace")
-    sys.stderr.write(done.stderr)
-    if kept and not done.returncode:
-        kept.store(done.stderr)
-    outcome: journal.Outcome = "failed" if done.returncode else "compiled"
-    journal.record(journal.Compiled(str(source.absolute()), outcome, time.monotonic() - start, done.stderr))
-    return done.returncode
+    with jobs.turn():
+        start = time.monotonic()
+        status, messages = _run(role, program, arguments, source)
+    sys.stderr.write(messages)
+    if kept and not status:
+        kept.store(messages)
+    outcome: journal.Outcome = "failed" if status else "compiled"
+    journal.record(journal.Compiled(str(source.absolute()), outcome, time.monotonic() - start, messages))
+    return status
 
 
-def _precompiled_flags(role: str, program: list[str], arguments: list[str], source: Path) -> list[str]:
-    if "-include" in arguments or source.suffix == ".c" or not source.is_file():
-        return []
-    torch = installed_torch()
-    standard = [*torch.include_folders, *toolkit.include_folders()]
-    folders = [Path(word[2:]) for word in arguments if word.startswith("-I") and word[2:] not in ("", *standard)]
-    header = precompiled.umbrella_of(source, folders)
-    settings = [word for word in arguments if _SETTING.fullmatch(word) and "TORCH_EXTENSION_NAME" not in word]
-    if header is None or not precompiled.was_wanted_before(role, header, torch.version, *settings):
-        return []
-    if role == "nvcc":
-        return [f"--precompile={header}"]
-    includes = [*_include_flags(role), *(f"-I{folder}" for folder in torch.include_folders)]
-    return precompiled.for_host(program, [*includes, *settings], header)
+def _run(role: str, program: list[str], arguments: list[str], source: Path) -> tuple[int, str]:
+    """The compiler's status and messages. Shortcuts come first, and an error is believed only without them."""
+
+    def attempt(*more: str) -> tuple[int, str]:
+        done = subprocess.run([*program, *arguments, *more], stderr=subprocess.PIPE, text=True, errors="replace")
+        return done.returncode, done.stderr
+
+    if source.suffix == ".c" or not source.is_file() or any(word.startswith(_FORCED) for word in arguments):
+        return attempt()
+    folders = _own_folders(arguments)
+    macros = [word[2:].partition("=")[0] for word in arguments if word.startswith("-D")]
+    headers = umbrellas.choose(source, folders, macros)
+    if headers and role == "nvcc":
+        from xpuify.translate.extension import launchers
+
+        flags = launchers.host_flags(umbrellas.own_files(source, folders))
+        escaped = (shlex.quote(flag).replace(",", "\\,") for flag in flags)
+        status, messages = attempt(*_each("--precompile", headers), *_each("-Xcompiler", escaped))
+        if "did not compile" not in messages or "file not found" in messages:
+            return status, messages
+        return attempt(*_each("--precompile", umbrellas.choose(source, folders, macros, may_add=False)))
+    if headers and host.compiled_by_clang(arguments, source, Path(_value(arguments, "-o")), headers):
+        return 0, ""
+    return attempt()
+
+
+def _each(option: str, values: Iterable[str]) -> list[str]:
+    return [f"{option}={value}" for value in values]
+
+
+def _own_folders(arguments: list[str]) -> list[Path]:
+    libraries = {Path(folder).resolve() for folder in (*installed_torch().include_folders, toolchain.INCLUDE)}
+    named = [Path(word[2:] or following) for word, following in pairwise([*arguments, ""]) if word.startswith("-I")]
+    return [folder for folder in named if folder.resolve() not in libraries]
 
 
 def _last_optimisation(arguments: list[str]) -> str:

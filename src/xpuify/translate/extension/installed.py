@@ -25,6 +25,12 @@ class Torch:
         return [str(self.include), str(self.include / "torch/csrc/api/include"), sysconfig.get_path("include")]
 
     @property
+    def cpp_standard(self) -> str:
+        """The one that torch gives a project which names none."""
+        source = (self.root / "utils/cpp_extension.py").read_bytes()
+        return "c++20" if b"cpp_flag_prefix + 'c++20'" in source else "c++17"
+
+    @property
     def lib(self) -> Path:
         return self.root / "lib"
 

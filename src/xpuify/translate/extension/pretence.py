@@ -6,7 +6,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from xpuify.rehearsal.imports import when_imported
-from xpuify.translate.extension import toolkit
+from xpuify.translate.extension import jobs, toolkit
 
 COMPILE_IN = "XPUIFY_COMPILE_IN"
 
@@ -47,6 +47,8 @@ def _always_use_ninja(cpp_extension: ModuleType) -> None:
         if not self.use_ninja and cpp_extension.is_ninja_available():
             self.use_ninja = True
             os.environ[COMPILE_IN] = os.getcwd()  # noqa: PTH109
+        if self.use_ninja:
+            jobs.share_between_extensions(self)
         build(self)
 
     cpp_extension.BuildExtension.build_extensions = build_extensions

@@ -1,29 +1,29 @@
 """How a CUDA file is to be compiled, and the clang command that does so."""
 
-import os
-import re
-import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from xpuify import cache
 from xpuify.translate import toolchain
+from xpuify.translate.frontend import precompiled
 
 Side = Literal["device", "host"]
 CUDA_VERSION = (12, 8, 93)
 
-_EMPTY_HEADER = str(toolchain.INCLUDE / "xpuify/precompiled.h")
-_CUDA = "-x cuda --target=x86_64-linux-gnu -nogpuinc -nogpulib --cuda-path=/nonexistent --cuda-feature=+ptx87"
+# Objects are linked with g++'s, and clang 18 began to mangle some templates' names in another way.
+_ABI = ["--target=x86_64-linux-gnu", "-fclang-abi-compat=17"]
+# g++, which nvcc hands host code to, does not exploit these kinds of undefined behaviour as clang does.
+AS_GCC = [*_ABI, "-ffp-contract=off", "-fwrapv", "-fno-strict-aliasing", "-fno-strict-return"]
+
+_CUDA = "-x cuda -nogpuinc -nogpulib --cuda-path=/nonexistent --cuda-feature=+ptx87"
 _CUDA += " --no-offload-new-driver -Qunused-arguments -Xclang -target-sdk-version=12.8"
 # nvcc accepts these, so programs are full of them.
 _TOLERATED = """c++11-narrowing register reserved-user-defined-literal unknown-warning-option unknown-cuda-version
 unknown-attributes ignored-attributes writable-strings vla-cxx-extension unused-result unused-value pass-failed
 deprecated-declarations format-security cuda-compat missing-template-arg-list-after-template-kw return-mismatch
 nan-infinity-disabled invalid-specialization implicit-const-int-float-conversion"""
-# g++, which nvcc hands host code to, does not exploit these kinds of undefined behaviour as clang does. clang's OpenMP
-# needs a library that g++ does not bring, so its directives run serially, with a warning.
-_HOST = "--cuda-host-only -ffp-contract=off -fwrapv -fno-strict-aliasing -fno-strict-return -Wsource-uses-openmp"
+# clang's OpenMP needs a library that g++ does not bring, so its directives run serially, with a warning.
+_HOST = ["--cuda-host-only", *AS_GCC, "-Wsource-uses-openmp"]
 # Programs pun types freely, and nvcc lets them. Optimising waits until a kernel is launched.
 _DEVICE = (
     "--cuda-device-only -O2 -Xclang -disable-llvm-passes -fno-strict-aliasing -fno-math-errno -fno-stack-protector"
@@ -50,16 +50,18 @@ class Settings:
     def command(self, side: Side, precompile: bool = True) -> list[str]:
         """clang's command line for one of the two passes, short of its input and output."""
         shared = [*toolchain.clang(), *self._language(side)]
-        headers = [f"-include{each}" for each in ("cuda_runtime.h", *self.precompiled)]
-        if precompile:
-            seen = self.preprocessor if self.precompiled else filter(_configures_system_headers, self.preprocessor)
-            seen = [each for each in seen if not each.startswith(("-include", "-DTORCH_EXTENSION_NAME"))]
-            headers = _precompiled([*shared, *seen, *system_includes()], self.precompiled) or headers
-        warnings = [f"-Wno-{name}" for name in _TOLERATED.split()] + self.warnings
-        openmp = [f"-idirafter{each.parent}" for each in Path("/usr/lib/gcc").glob("*/*/include/omp.h")]
+        first = ["cuda_runtime.h", *self.precompiled]
+        headers = (precompile and self._parsed(shared, first)) or [f"-include{each}" for each in first]
+        includes = [*system_includes(), *openmp_headers()]
         for path, copy in self.mended.items():
             shared += ["-Xclang", "-remap-file", "-Xclang", f"{path};{copy}"]
-        return [*shared, *headers, "-D__NVCC__", *self.preprocessor, *system_includes(), *openmp[-1:], *warnings]
+        return [*shared, *headers, "-D__NVCC__", *self.preprocessor, *includes, *tolerated(), *self.warnings]
+
+    def _parsed(self, clang: list[str], headers: list[str]) -> list[str]:
+        if self.precompiled:
+            return precompiled.library_flags(clang, [*self.preprocessor, *system_includes()], headers)
+        seen = filter(_configures_system_headers, self.preprocessor)
+        return precompiled.flags(clang, [*seen, *system_includes()], headers)
 
     def _language(self, side: Side) -> list[str]:
         major, minor, build = CUDA_VERSION
@@ -74,44 +76,25 @@ class Settings:
         ]
         flags += [f"-D{macro}" for macro in macros] + ["-fgpu-rdc"] * self.relocatable
         if side == "host":
-            return [*flags, *_HOST.split(), *(each for each in self.host if not each.startswith("-fopenmp"))]
+            return [*flags, *_HOST, *(each for each in self.host if not each.startswith("-fopenmp"))]
         flags += [each for each in self.host if each.startswith(("-fno-rtti", "-funsigned-char", "-fsigned-char"))]
         flags += ["-freciprocal-math"] * (not self.precise_division) + ["-fapprox-func"] * (
             not self.precise_square_root
         )
-        return [*flags, *_DEVICE.split(), f"-ffp-contract={'fast' if self.contract else 'off'}"]
+        return [*flags, *_ABI, *_DEVICE.split(), f"-ffp-contract={'fast' if self.contract else 'off'}"]
 
 
 def system_includes() -> list[str]:
     return [f"-isystem{folder}" for folder in (toolchain.INCLUDE, toolchain.cccl_headers(), toolchain.clang_headers())]
 
 
+def openmp_headers() -> list[str]:
+    return [f"-idirafter{each.parent}" for each in Path("/usr/lib/gcc").glob("*/*/include/omp.h")][-1:]
+
+
+def tolerated() -> list[str]:
+    return [f"-Wno-{name}" for name in _TOLERATED.split()]
+
+
 def _configures_system_headers(flag: str) -> bool:
     return flag.startswith(("-D", "-U")) and flag[2:].startswith(("_", "NDEBUG", "CUDA_"))
-
-
-def _precompiled(command: list[str], headers: list[str]) -> list[str]:
-    """The flags that bring in headers ready parsed. Parsing them is most of the time that a small file takes."""
-
-    def make(folder: Path) -> None:
-        sources = [*(f"-include{each}" for each in ("cuda_runtime.h", *headers)), _EMPTY_HEADER]
-        emit = ["-S", "-Xclang", "-emit-pch", "-fpch-instantiate-templates", "-w", "-MD", "-MF", f"{folder}/inputs"]
-        subprocess.run([*command, *emit, *sources, "-o", folder / "headers.pch"], check=True, capture_output=True)
-        inputs = (folder / "inputs").read_text().replace("\\\n", " ").replace("\\ ", "\0").split()[1:]
-        (folder / "inputs").write_text("\n".join(each.replace("\0", " ") for each in inputs))
-        (folder / "state").write_text(_state(folder))
-
-    is_relative = any(re.match(r"-(I|isystem)[^/]", each) for each in command)
-    name = cache.key(toolchain.fingerprint(), str(Path.cwd()) if is_relative else "", *command, *headers)
-    try:
-        folder = cache.entry("headers", name, make)
-        if (state := _state(folder)) != (folder / "state").read_text():  # A header has changed since.
-            folder = cache.entry("headers", cache.key(name, state), make)
-    except subprocess.CalledProcessError:
-        return []  # The compilation proper will say what is wrong.
-    return ["-Xclang", "-include-pch", "-Xclang", str(folder / "headers.pch")]
-
-
-def _state(folder: Path) -> str:
-    files = (folder / "inputs").read_text().splitlines()
-    return cache.key(str([os.path.exists(file) and os.stat(file).st_mtime_ns for file in files]))  # noqa: PTH110, PTH116
