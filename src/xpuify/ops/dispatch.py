@@ -82,6 +82,9 @@ class Operation(Generic[Arguments]):
         finally:
             self._forced = before
 
+    def is_forced(self) -> bool:
+        return self._forced is not None
+
     def __call__(self, arguments: Arguments) -> Outputs:
         chosen = self._choose(arguments, self.implementations)
         outputs = outside_autocast(chosen.run, arguments)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from xpuify.ops import listen
-from xpuify.ops.attention import ATTENTION, Attention, attention, blockwise
+from xpuify.ops.attention import ATTENTION, Attention, attention, blockwise, packed
 from xpuify.ops.attention.contract import kept
 from xpuify.ops.errors import ContractError, UnsupportedError
 
@@ -75,6 +75,37 @@ def test_sequences_of_varying_length(conforms, draw, device, implementation):
     conforms(ATTENTION, implementation, a, QKV)
 
 
+@pytest.mark.parametrize(
+    ("q_edges", "k_edges", "options"),
+    [
+        ([0, 3, 3, 40], [0, 9, 11, 44], {"right": 0}),
+        ([18, 19, 21], [2, 2, 7], {"left": 3, "softcap": 2.0, "longest_q": 1, "longest_k": 1}),
+    ],
+    ids=["all tokens", "tokens of no sequence"],
+)
+def test_packed(conforms, draw, device, q_edges, k_edges, options, monkeypatch):
+    monkeypatch.setattr(torch, "empty_like", lambda tensor, **where: torch.full_like(tensor, torch.nan, **where))
+    monkeypatch.setattr(packed, "allocate", lambda p, empty=packed.allocate: [t.fill_(torch.nan) for t in empty(p)])
+    q, (k, v) = draw(40, 2, 24, order=(1, 0, 2)), draw(44, 2, 1, 24).unbind(1)
+    edges = (torch.tensor(each, dtype=torch.int32, device=device) for each in (q_edges, k_edges))
+    p = packed.Packed(q, k, v, *edges, 0.3, **options)
+    conforms(packed.PACKED_ATTENTION, "triton", p, QKV, call=lambda p: packed.PACKED_ATTENTION(p)[:1])
+    with pytest.raises(ContractError, match="one device"):
+        packed.PACKED_ATTENTION(p._replace(k_edges=p.k_edges.cpu()))
+
+
+def test_the_packed_shortcut_gives_way_to_the_users_choice(draw, device, monkeypatch):
+    monkeypatch.setattr(packed, "compiles_triton", lambda device: True)
+    p = packed.Packed(*draw(3, 4, 1, 8), *[torch.tensor([0, 4], device=device)] * 2)
+    assert packed.is_shortcut(p)
+    assert not packed.is_shortcut(p._replace(v=p.v.half()))
+    with ATTENTION.using("blockwise"):
+        assert not packed.is_shortcut(p)
+    monkeypatch.setattr(ATTENTION, "implementations", ATTENTION.implementations)
+    ATTENTION.register("mine", blockwise.forward)
+    assert not packed.is_shortcut(p)
+
+
 @pytest.mark.parametrize("implementation", GENERAL)
 def test_paged_keys(conforms, draw, device, implementation):
     pages, begin, end = (
@@ -103,7 +134,7 @@ def test_sdpa_is_chosen_where_it_keeps_the_contract(conforms, draw, options):
     stop = listen(calls.append)
     conforms(ATTENTION, None, make(draw, 2, sizes=(64, 64), dtype=torch.bfloat16, with_lse=False, **options), QKV)
     stop()
-    assert [call.implementation for call in calls] == ["sdpa"]
+    assert {call.implementation for call in calls} == {"sdpa"}
 
 
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 from triton import cdiv
 
-from xpuify.ops.attention.contract import Attention, allocate, check_backward
+from xpuify.ops.attention import packed
+from xpuify.ops.attention.contract import Attention, allocate, check, check_backward
 from xpuify.ops.kernels.device import attention as kernels
 from xpuify.ops.kernels.launching import Launch, dense, planned, power_of_two
 from xpuify.ops.kernels.tiles import AttentionTile, AttentionTiles, Tiles
@@ -45,7 +46,7 @@ def _longest(hint: int, tensor: Tensor) -> int:
     return min(hint, tensor.shape[1]) if hint > 0 else tensor.shape[1]
 
 
-def _pass(kernel: Any, a: Attention, tile: AttentionTile) -> _Pass:
+def _pass(kernel: Any, a: Attention, tile: AttentionTile, is_packed: bool) -> _Pass:
     if kernel is kernels.backward_keys:
         programs, heads = cdiv(_longest(a.longest_k, a.k), tile.keys), a.k.shape[2]
     else:
@@ -53,7 +54,7 @@ def _pass(kernel: Any, a: Attention, tile: AttentionTile) -> _Pass:
     size, value_size = a.q.shape[3], a.v.shape[3]
     padded = {"D_PADDED": max(power_of_two(size), 16), "DV_PADDED": max(power_of_two(value_size), 16)}
     shape = {"QUERIES": tile.queries, "KEYS": tile.keys, "num_warps": tile.warps, "num_stages": tile.stages}
-    constants = {"TOP_LEFT": a.top_left, "D": size, "DV": value_size, **padded, **shape}
+    constants = {"TOP_LEFT": a.top_left, "PACKED": is_packed, "D": size, "DV": value_size, **padded, **shape}
     return _Pass(Launch(kernel, programs * heads * a.sequences(), a.q.device, constants), programs)
 
 
@@ -71,15 +72,18 @@ def _arguments(a: Attention, plan: _Plan, *more: Tensor) -> tuple[tuple[Any, ...
     views = [None if tensor is None else (tensor, *strides) for tensor, strides in tensors]
     softcap = float(a.softcap) if a.softcap > 0 else None
     dropout = (a.seed, int(a.dropout * (1 << 24)), 1 / (1 - a.dropout)) if a.dropout else None
-    return (*views[:5], softcap, dropout, tuple(map(dense, a[5:9])), plan.sizes, plan.rules, *views[5:7]), views[7:]
+    places = tuple(map(dense, a[5:9]))
+    return (*views[:5], softcap, dropout, places, plan.sizes, plan.rules, *views[5:7]), views[7:]
 
 
-@planned
-def _plan_forward(tiles: Tiles, a: Attention) -> _Plan:
+def _forward_plan(tiles: Tiles, a: Attention, *, is_packed: bool = False) -> _Plan:
     tile = _tiles(tiles, a).forward
     if _longest(a.longest_q, a.q) <= 16:
         tile = tile._replace(queries=16, warps=4)
-    return _plan(a, [_pass(kernels.forward, a, tile)], *allocate(a._replace(q=a.q.to("meta"))))
+    return _plan(a, [_pass(kernels.forward, a, tile, is_packed)], *allocate(a._replace(q=a.q.to("meta"))))
+
+
+_plan_forward = planned(_forward_plan)
 
 
 def forward(a: Attention) -> tuple[Tensor, Tensor]:
@@ -95,11 +99,16 @@ def forward(a: Attention) -> tuple[Tensor, Tensor]:
     return out, lse
 
 
-@planned
-def _plan_backward(tiles: Tiles, a: Attention, out: Tensor, lse: Tensor, gradient: Tensor) -> _Plan:
+def _backward_plan(tiles: Tiles, a: Attention, *outputs_and_gradient: Tensor, is_packed: bool = False) -> _Plan:
     _, over_queries, over_keys = _tiles(tiles, a)
-    passes = [_pass(kernels.backward_queries, a, over_queries), _pass(kernels.backward_keys, a, over_keys)]
-    return _plan(a, passes, out, lse, gradient, *(torch.empty_like(tensor, device="meta") for tensor in a[:3]))
+    passes = [
+        _pass(kernels.backward_queries, a, over_queries, is_packed),
+        _pass(kernels.backward_keys, a, over_keys, is_packed),
+    ]
+    return _plan(a, passes, *outputs_and_gradient, *(torch.empty_like(tensor, device="meta") for tensor in a[:3]))
+
+
+_plan_backward = planned(_backward_plan)
 
 
 def backward(a: Attention, outputs: Sequence[Tensor], gradient: Tensor, wanted: Collection[str]) -> dict[str, Tensor]:
@@ -112,4 +121,45 @@ def backward(a: Attention, outputs: Sequence[Tensor], gradient: Tensor, wanted: 
     row_means = torch.empty_like(lse)
     over_queries.launch(*inputs, over_queries.programs, dout, row_means, results[0])
     over_keys.launch(*inputs, over_keys.programs, dout, row_means, *results[1:])
+    return {"q": dq, "k": dk, "v": dv}
+
+
+def _packed_arguments(p: packed.Packed, plan: _Plan, out: Tensor, lse: Tensor) -> tuple[Any, ...]:
+    """As `_arguments` would give for `p.widened()`, without making its views."""
+    strides = plan.strides
+    views = (p.q, *strides[0]), (p.k, *strides[1]), (p.v, *strides[2]), None, None
+    softcap = float(p.softcap) if p.softcap > 0 else None
+    places = p.q_edges.contiguous(), p.k_edges.contiguous()
+    return *views, softcap, None, places, plan.sizes, plan.rules, (out, *strides[5]), (lse, *strides[6])
+
+
+@planned
+def _plan_packed_forward(tiles: Tiles, p: packed.Packed) -> _Plan:
+    a = p.widened()
+    check(a)
+    return _forward_plan(tiles, a, is_packed=True)
+
+
+def packed_forward(p: packed.Packed) -> tuple[Tensor, Tensor]:
+    plan = _plan_packed_forward(p)
+    out, lse = packed.allocate(p)
+    [(launch, programs)] = plan.passes
+    launch(*_packed_arguments(p, plan, out, lse), programs, None)
+    return out, lse
+
+
+@planned
+def _plan_packed_backward(tiles: Tiles, p: packed.Packed, *outputs_and_gradient: Tensor) -> _Plan:
+    return _backward_plan(tiles, p.widened(), *(tensor[None] for tensor in outputs_and_gradient), is_packed=True)
+
+
+def packed_backward(p: packed.Packed, outputs: Sequence[Tensor], gradient: Tensor, _: object) -> dict[str, Tensor]:
+    out, lse = outputs
+    plan = _plan_packed_backward(p, out, lse, gradient)
+    over_queries, over_keys = plan.passes
+    dq, dk, dv, row_means = map(torch.empty_like, (*p[:3], lse))
+    inputs, strides = _packed_arguments(p, plan, out, lse), plan.strides
+    shared = (gradient, *strides[7]), row_means
+    over_queries.launch(*inputs, over_queries.programs, *shared, (dq, *strides[8]))
+    over_keys.launch(*inputs, over_keys.programs, *shared, (dk, *strides[9]), (dv, *strides[10]))
     return {"q": dq, "k": dk, "v": dv}

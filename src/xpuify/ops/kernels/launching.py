@@ -24,13 +24,14 @@ def planned(planner: Callable[..., Plan]) -> Callable[..., Plan]:
     plans: dict[object, Plan] = {}
 
     def plan(arguments: tuple[Any, ...], *more: object) -> Plan:
-        device = arguments[0].device
-        sizes = tiles.of(device, arguments)
+        sizes = tiles.of(arguments[0].device, arguments)
         signature = [
-            (each.shape, each.stride(), each.dtype, each.data_ptr() % ALIGNMENT) if isinstance(each, Tensor) else each
+            (each.shape, each.stride(), each.dtype, each.device, each.data_ptr() % ALIGNMENT)
+            if isinstance(each, Tensor)
+            else each
             for each in arguments + more
         ]
-        key = device, sizes, *signature
+        key = sizes, *signature
         found = plans.get(key)
         if found is None:
             if len(plans) >= MOST_PLANS:

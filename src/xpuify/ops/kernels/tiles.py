@@ -78,8 +78,10 @@ INTEL = Tiles(
 
 # What `xpuify tune` may try, by operation: the start of its tiles' names, and the least and most of each size. Beyond
 # these the kernels are not right for every length.
+_ATTENTION_RANGES = "attention", {"queries": (16, 256), "keys": (16, 256), "warps": (1, 32), "stages": (1, 4)}
 _RANGES = {
-    "attention": ("attention", {"queries": (16, 256), "keys": (16, 256), "warps": (1, 32), "stages": (1, 4)}),
+    "attention": _ATTENTION_RANGES,
+    "packed_attention": _ATTENTION_RANGES,
     "causal_conv1d": ("conv", {"strips": (32, 1024), "steps": (4, 32), "warps": (1, 16)}),
     "selective_scan": (
         "scan",

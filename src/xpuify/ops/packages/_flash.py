@@ -8,6 +8,7 @@ from torch import Tensor
 
 from xpuify.ops.attention import Attention
 from xpuify.ops.attention.cache import Appended
+from xpuify.ops.attention.packed import Packed, packed_attention
 from xpuify.ops.errors import ContractError
 
 
@@ -40,6 +41,25 @@ def describe(
     )
 
 
+def attend_packed(
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    cu_seqlens_q: Tensor,
+    cu_seqlens_k: Tensor,
+    max_seqlen_q: Tensor | int,
+    max_seqlen_k: Tensor | int,
+    softmax_scale: float | None,
+    causal: bool,
+    window_size: Sequence[int],
+    softcap: float,
+) -> Tensor:
+    """The usual call with sequences of varying length. Its gradients are always deterministic."""
+    scale = q.shape[-1] ** -0.5 if softmax_scale is None else float(softmax_scale)
+    rules = scale, int(window_size[0]), 0 if causal else int(window_size[1]), float(softcap)
+    return packed_attention(Packed(q, k, v, cu_seqlens_q, cu_seqlens_k, *rules, int(max_seqlen_q), int(max_seqlen_k)))
+
+
 def packed(
     a: Attention,
     cu_seqlens_q: Tensor,
@@ -50,25 +70,18 @@ def packed(
     seqused_k: Tensor | None = None,
 ) -> Attention:
     """For tensors of (tokens, heads, size), which hold their sequences end to end."""
-    fields = _packed_queries(a, cu_seqlens_q, max_seqlen_q, seqused_q)
-    alike = cu_seqlens_k is cu_seqlens_q and seqused_k is seqused_q
-    begin, end = (fields["q_begin"], fields["q_end"]) if alike else _bounds(cu_seqlens_k, seqused_k)
-    if a.pages is None:
-        fields.update(k=a.k.unsqueeze(0), v=a.v.unsqueeze(0), k_begin=begin, k_end=end)
-    else:
-        fields.update(k_end=end - begin)
-    return a._replace(longest_k=int(max_seqlen_k), **fields)
+    k_begin, k_end = _bounds(cu_seqlens_k, seqused_k)
+    a = packed_queries(a, cu_seqlens_q, max_seqlen_q, seqused_q)._replace(longest_k=int(max_seqlen_k))
+    if a.pages is not None:
+        return a._replace(k_end=k_end - k_begin)
+    return a._replace(k=a.k[None], v=a.v[None], k_begin=k_begin, k_end=k_end)
 
 
-def packed_queries(a: Attention, cu_seqlens: Tensor, longest: Tensor | int) -> Attention:
-    return a._replace(**_packed_queries(a, cu_seqlens, longest, None))
-
-
-def _packed_queries(a: Attention, cu_seqlens: Tensor, longest: Tensor | int, used: Tensor | None) -> dict[str, Any]:
+def packed_queries(a: Attention, cu_seqlens: Tensor, longest: Tensor | int, used: Tensor | None = None) -> Attention:
     if a.q.dim() != 3:
         raise ContractError(f"packed queries must be (tokens, heads, size), not {tuple(a.q.shape)}")
     begin, end = _bounds(cu_seqlens, used)
-    return {"q": a.q.unsqueeze(0), "q_begin": begin, "q_end": end, "longest_q": int(longest)}
+    return a._replace(q=a.q[None], q_begin=begin, q_end=end, longest_q=int(longest))
 
 
 def _bounds(cu_seqlens: Tensor, used: Tensor | None) -> tuple[Tensor, Tensor]:

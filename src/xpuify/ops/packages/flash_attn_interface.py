@@ -10,7 +10,15 @@ from torch import Tensor
 from xpuify.ops.attention import attention
 from xpuify.ops.attention.cache import attend_to_cache
 from xpuify.ops.errors import refuse
-from xpuify.ops.packages._flash import appended, cache_pages, describe, packed, packed_queries, unpack_qkv
+from xpuify.ops.packages._flash import (
+    appended,
+    attend_packed,
+    cache_pages,
+    describe,
+    packed,
+    packed_queries,
+    unpack_qkv,
+)
 
 __all__ = ["flash_attn_func", "flash_attn_qkvpacked_func", "flash_attn_varlen_func", "flash_attn_with_kvcache"]
 
@@ -89,10 +97,11 @@ def flash_attn_varlen_func(
     return_attn_probs: bool = False,
 ) -> Result:
     _refuse(qv, q_descale, k_descale, v_descale, attention_chunk)
-    a = describe(
-        q, k, v, softmax_scale, causal, window_size, softcap, deterministic=deterministic, with_lse=return_attn_probs
-    )
-    outputs = attention(packed(a, cu_seqlens_q, cu_seqlens_k, max_seqlen_q, max_seqlen_k, seqused_q, seqused_k))
+    bounds = cu_seqlens_q, cu_seqlens_k, max_seqlen_q, max_seqlen_k
+    rules = softmax_scale, causal, window_size, softcap
+    if q.dim() == 3 and seqused_q is seqused_k is None and not return_attn_probs:
+        return attend_packed(q, k, v, *bounds, *rules)
+    outputs = attention(packed(describe(q, k, v, *rules, with_lse=return_attn_probs), *bounds, seqused_q, seqused_k))
     return tuple(each.squeeze(0) for each in outputs) if return_attn_probs else outputs[0].squeeze(0)
 
 

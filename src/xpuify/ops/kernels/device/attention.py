@@ -10,6 +10,7 @@ import triton.language as tl
 
 from xpuify.ops.kernels.device.attention_parts import (
     bounds,
+    clear_unclaimed,
     dot,
     drop,
     load,
@@ -24,12 +25,19 @@ from xpuify.ops.kernels.device.common import LN_2, LOG2_E
 
 
 @triton.jit
-def _locate(places, sizes, programs, heads, TOP_LEFT: tl.constexpr):
-    """This program's sequence, head and first tile; where the sequence begins in q and k; and its lengths."""
+def _locate(places, sizes, programs, heads, TOP_LEFT: tl.constexpr, PACKED: tl.constexpr):
+    """This program's sequence, head and first tile; where the sequence begins in q and k; and its lengths.
+
+    `places` is the beginnings and ends in q and then in k, of which any may be None; if PACKED, the edges in each.
+    """
     program = tl.program_id(0)
     sequence, head = (program // programs // heads).to(tl.int64), (program // programs % heads).to(tl.int64)
-    q_begin, queries = bounds(places[0], places[1], sequence, sizes[0])
-    k_begin, keys = bounds(places[2], places[3], sequence, sizes[1])
+    if PACKED:
+        q_begin, queries = bounds(places[0], places[0] + 1, sequence, sizes[0])
+        k_begin, keys = bounds(places[1], places[1] + 1, sequence, sizes[1])
+    else:
+        q_begin, queries = bounds(places[0], places[1], sequence, sizes[0])
+        k_begin, keys = bounds(places[2], places[3], sequence, sizes[1])
     return sequence, head, program % programs, q_begin, k_begin, (queries, keys, 0 if TOP_LEFT else keys - queries)
 
 
@@ -37,10 +45,10 @@ def _locate(places, sizes, programs, heads, TOP_LEFT: tl.constexpr):
 def forward(
     q, k, v, bias, alibi, softcap, dropout, places, sizes, rules, out, lse, programs, pages,
     TOP_LEFT: tl.constexpr, D: tl.constexpr, DV: tl.constexpr, D_PADDED: tl.constexpr, DV_PADDED: tl.constexpr,
-    QUERIES: tl.constexpr, KEYS: tl.constexpr,
+    QUERIES: tl.constexpr, KEYS: tl.constexpr, PACKED: tl.constexpr,
 ):  # fmt: skip
     heads, group = sizes[2], sizes[3]
-    sequence, head, own, q_begin, k_begin, lengths = _locate(places, sizes, programs, heads, TOP_LEFT)
+    sequence, head, own, q_begin, k_begin, lengths = _locate(places, sizes, programs, heads, TOP_LEFT, PACKED)
     queries, keys, shift = lengths
     tile_count = tl.cdiv(queries, QUERIES)
     for countdown in range(own, tile_count, programs):
@@ -72,6 +80,8 @@ def forward(
         store(out, sequence, head, q_begin, first, queries, result * (1.0 / total)[:, None], DV)
         row_lse = tl.where(blind, -float("inf"), (peak + tl.log2(total)) * LN_2)
         tl.store(lse[0] + sequence * lse[1] + head * lse[2] + q_begin + i, row_lse, i < queries)
+    if PACKED:
+        clear_unclaimed(out, places[0], sizes[0], programs, heads, DV, DV_PADDED)
 
 
 @triton.jit
@@ -85,10 +95,10 @@ def _load_lse(pointers, mask):
 def backward_queries(
     q, k, v, bias, alibi, softcap, dropout, places, sizes, rules, out, lse, programs, dout, row_means, dq,
     TOP_LEFT: tl.constexpr, D: tl.constexpr, DV: tl.constexpr, D_PADDED: tl.constexpr, DV_PADDED: tl.constexpr,
-    QUERIES: tl.constexpr, KEYS: tl.constexpr,
+    QUERIES: tl.constexpr, KEYS: tl.constexpr, PACKED: tl.constexpr,
 ):  # fmt: skip
     heads, group = sizes[2], sizes[3]
-    sequence, head, own, q_begin, k_begin, lengths = _locate(places, sizes, programs, heads, TOP_LEFT)
+    sequence, head, own, q_begin, k_begin, lengths = _locate(places, sizes, programs, heads, TOP_LEFT, PACKED)
     queries, keys, shift = lengths
     tile_count = tl.cdiv(queries, QUERIES)
     for countdown in range(own, tile_count, programs):
@@ -120,16 +130,20 @@ def backward_queries(
                 dscores = tl.exp2(scores - row_lse[:, None]) * (dweights - row_mean[:, None]) * slope
                 dquery = dot(dscores, key, dquery)
         store(dq, sequence, head, q_begin, first, queries, dquery * rules[0], D)
+    if PACKED:
+        clear_unclaimed(dq, places[0], sizes[0], programs, heads, D, D_PADDED)
 
 
 @triton.jit
 def backward_keys(
     q, k, v, bias, alibi, softcap, dropout, places, sizes, rules, out, lse, programs, dout, row_means, dk, dv,
     TOP_LEFT: tl.constexpr, D: tl.constexpr, DV: tl.constexpr, D_PADDED: tl.constexpr, DV_PADDED: tl.constexpr,
-    QUERIES: tl.constexpr, KEYS: tl.constexpr,
+    QUERIES: tl.constexpr, KEYS: tl.constexpr, PACKED: tl.constexpr,
 ):  # fmt: skip
     heads, group = sizes[2], sizes[3]
-    sequence, key_head, own, q_begin, k_begin, lengths = _locate(places, sizes, programs, heads // group, TOP_LEFT)
+    sequence, key_head, own, q_begin, k_begin, lengths = _locate(
+        places, sizes, programs, heads // group, TOP_LEFT, PACKED
+    )
     queries, keys, shift = lengths
     for first in range(own * KEYS, keys, programs * KEYS):
         j = first + tl.arange(0, KEYS)[:, None]
@@ -164,3 +178,6 @@ def backward_keys(
                     dkey = dot(weights * (dweights - row_mean) * slope, query, dkey)
         store(dk, sequence, key_head, k_begin, first, keys, dkey * rules[0], D)
         store(dv, sequence, key_head, k_begin, first, keys, dvalue, DV)
+    if PACKED:
+        clear_unclaimed(dk, places[1], sizes[1], programs, heads // group, D, D_PADDED)
+        clear_unclaimed(dv, places[1], sizes[1], programs, heads // group, DV, DV_PADDED)

@@ -42,6 +42,21 @@ def store(view, sequence, head, begin, first, length, values, SIZE: tl.constexpr
 
 
 @triton.jit
+def clear_unclaimed(view, edges, capacity, programs, heads, SIZE: tl.constexpr, PADDED: tl.constexpr):
+    """Zeros for the tokens before and after all packed sequences. The programs of a head share the work."""
+    program, sequences = tl.program_id(0), tl.num_programs(0) // programs // heads
+    head = (program // programs % heads).to(tl.int64)
+    share = program // programs // heads * programs + program % programs
+    before = tl.minimum(tl.load(edges).to(tl.int32), capacity)
+    after = tl.maximum(tl.load(edges + sequences).to(tl.int32), 0)
+    zeros = tl.zeros((16, PADDED), tl.float32)
+    for first in range(share * 16, before, sequences * programs * 16):
+        store(view, 0, head, 0, first, before, zeros, SIZE)
+    for first in range(after + share * 16, capacity, sequences * programs * 16):
+        store(view, 0, head, 0, first, capacity, zeros, SIZE)
+
+
+@triton.jit
 def load_paged(
     view, pages, sequence, head, begin, first, length, ROWS: tl.constexpr, SIZE: tl.constexpr, PADDED: tl.constexpr
 ):

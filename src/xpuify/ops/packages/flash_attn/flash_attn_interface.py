@@ -6,7 +6,7 @@ from torch import Tensor
 from xpuify.ops.attention import Attention, attention
 from xpuify.ops.attention.cache import attend_to_cache
 from xpuify.ops.errors import refuse
-from xpuify.ops.packages._flash import appended, cache_pages, describe, packed
+from xpuify.ops.packages._flash import appended, attend_packed, cache_pages, describe, packed
 
 from ._passes import (
     _flash_attn_backward,
@@ -78,9 +78,12 @@ def flash_attn_varlen_func(
     return_attn_probs: bool = False,
     block_table: Tensor | None = None,
 ) -> Result:
-    options: dict[str, Any] = {"dropout": dropout_p, "deterministic": deterministic, "with_lse": return_attn_probs}
-    a = describe(q, k, v, softmax_scale, causal, window_size, softcap, alibi_slopes, pages=block_table, **options)
-    result = _attend(packed(a, cu_seqlens_q, cu_seqlens_k, max_seqlen_q, max_seqlen_k), return_attn_probs)
+    bounds = cu_seqlens_q, cu_seqlens_k, max_seqlen_q, max_seqlen_k
+    rules = softmax_scale, causal, window_size, softcap
+    if q.dim() == 3 and alibi_slopes is block_table is None and not (dropout_p or return_attn_probs):
+        return attend_packed(q, k, v, *bounds, *rules)
+    a = describe(q, k, v, *rules, alibi_slopes, pages=block_table, dropout=dropout_p, with_lse=return_attn_probs)
+    result = _attend(packed(a, *bounds), return_attn_probs)
     return result.squeeze(0) if isinstance(result, Tensor) else tuple(each.squeeze(0) for each in result)
 
 
