@@ -24,6 +24,7 @@ CALLS, ROUNDS = 10, 5
 MAMBA_SHAPES = [(1, 1536, 256), (1, 2048, 2048), (4, 1536, 1000), (8, 1536, 2048), (64, 1024, 256), (2, 4096, 16384)]
 # batch, tokens, heads, key heads, size
 ATTENTION_SHAPES = [(1, 256, 12, 12, 64), (16, 1024, 12, 12, 64), (4, 2048, 32, 8, 128), (1, 16384, 16, 16, 128)]
+DECODING_SHAPES = [(1, 2048, 32, 8, 128), (1, 65536, 32, 8, 128), (8, 8192, 16, 16, 64), (128, 1024, 32, 8, 128)]
 
 
 def draw(*shape: int, dtype: torch.dtype = torch.bfloat16) -> torch.Tensor:
@@ -98,6 +99,15 @@ def packed_attention_cases() -> Iterator[Case]:
         yield from with_and_without_backward(str(shape), partial(ours, bounds), partial(theirs, bounds), *qkv)
 
 
+def decoding_cases() -> Iterator[Case]:
+    for batch, tokens, heads, key_heads, size in DECODING_SHAPES:
+        q, cache = draw(batch, 1, heads, size), draw(2, batch, tokens, key_heads, size)
+        lengths = torch.full((batch,), tokens, dtype=torch.int32, device="cuda")
+        ours = partial(flash_attn.flash_attn_with_kvcache, q, *cache, cache_seqlens=lengths)
+        theirs = partial(torch.ops.aten._flash_attention_forward, q, *cache, None, None, 1, tokens, 0.0, False, False)
+        yield str((batch, tokens, heads, key_heads, size)), ours, theirs
+
+
 def microseconds(call: Callable[[], object]) -> tuple[float, float]:
     """On the device, and in an eager loop."""
     torch.cuda.synchronize()
@@ -142,6 +152,7 @@ def main() -> None:
         ("selective scan", "selective_scan_cuda", scan_cases, 1.0),
         ("attention, by SDPA", "torch", dense_attention_cases, 1.1),
         ("attention of varying lengths, by Triton", "torch", packed_attention_cases, 1.1),
+        ("decoding from a cache, by Triton", "torch", decoding_cases, 1.1),
     ):
         if importlib.util.find_spec(peer):
             compare(title, cases(), target)

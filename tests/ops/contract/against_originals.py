@@ -89,4 +89,20 @@ def test_attention_against_the_flash_attn_inside_torch(draw, close, device, size
         options = {"window_size_left": window[0], "window_size_right": window[1]}
         return tuple(torch.ops.aten._flash_attention_forward(*qkv, *bounds, 0.0, causal, False, **options)[:2])
 
-    agree(close, with_gradients(ours, (q, k, v), dout), with_gradients(theirs, (q, k, v), dout), q.dtype)
+    def shortcut(*qkv):
+        return flash_attn.flash_attn_varlen_func(*qkv, *bounds, causal=causal, window_size=window)
+
+    out, lse, *gradients = with_gradients(theirs, (q, k, v), dout)
+    agree(close, with_gradients(ours, (q, k, v), dout), (out, lse, *gradients), q.dtype)
+    agree(close, with_gradients(shortcut, (q, k, v), dout), (out, *gradients), q.dtype)
+
+
+@pytest.mark.parametrize("queries", [1, 3])
+def test_decoding_against_the_flash_attn_inside_torch(draw, close, device, queries):
+    q, cache = draw(1, queries, 8, 128, dtype=torch.bfloat16), draw(2, 1, 9000, 2, 128, dtype=torch.bfloat16)
+    for length in 5, 8191:
+        filled = torch.tensor([length], dtype=torch.int32, device=device)
+        ours = flash_attn.flash_attn_with_kvcache(q, *cache, cache_seqlens=filled, causal=True, return_softmax_lse=True)
+        bounds = None, None, queries, length
+        theirs = torch.ops.aten._flash_attention_forward(q, *cache[:, :, :length], *bounds, 0.0, True, False)
+        agree(close, ours, theirs[:2], q.dtype)

@@ -119,6 +119,20 @@ def test_paged_keys(conforms, draw, device, implementation):
         out.sum().backward()
 
 
+@pytest.mark.parametrize(
+    "options", [{"right": 0}, {"left": 40, "right": 0, "softcap": 2.0}, {"top_left": True, "right": 50}], ids=str
+)
+def test_few_queries_share_out_their_keys(conforms, draw, device, options, monkeypatch):
+    from xpuify.ops.kernels import attention as launcher
+
+    monkeypatch.setattr(launcher, "SHORTEST_SPLIT", 40)
+    pages, begin, end = (torch.tensor(v, device=device) for v in ([[1, 0, 2], [2, 2, 2]], [5, 3], [119, 3]))
+    a = make(draw, 3, 2, 40, (2, 1), (16, 20), alibi=draw(1, 2).abs() / 9, k_begin=begin, k_end=end, **options)
+    a = a._replace(q=a.q[:2], pages=pages)
+    assert [each.programs for each in launcher._plan_forward(a).passes] == [3, 2]
+    conforms(ATTENTION, "triton", a)
+
+
 @pytest.mark.parametrize("empty", ["batch", "queries", "keys"])
 def test_empty(conforms, draw, empty):
     conforms(ATTENTION, None, make(draw, right=0, with_lse=False, **{empty: 0}), QKV)

@@ -10,10 +10,12 @@ from triton import cdiv
 from xpuify.ops.attention import packed
 from xpuify.ops.attention.contract import Attention, allocate, check, check_backward
 from xpuify.ops.kernels.device import attention as kernels
-from xpuify.ops.kernels.launching import Launch, dense, planned, power_of_two
+from xpuify.ops.kernels.launching import Launch, dense, planned, power_of_two, processors
 from xpuify.ops.kernels.tiles import AttentionTile, AttentionTiles, Tiles
 
 UNLIMITED = 1 << 30
+FEW_QUERIES = 16  # The smallest tile.
+SHORTEST_SPLIT = 256
 
 
 class _Pass(NamedTuple):
@@ -46,22 +48,33 @@ def _longest(hint: int, tensor: Tensor) -> int:
     return min(hint, tensor.shape[1]) if hint > 0 else tensor.shape[1]
 
 
-def _pass(kernel: Any, a: Attention, tile: AttentionTile, is_packed: bool) -> _Pass:
-    if kernel is kernels.backward_keys:
-        programs, heads = cdiv(_longest(a.longest_k, a.k), tile.keys), a.k.shape[2]
-    else:
-        programs, heads = cdiv(_longest(a.longest_q, a.q), tile.queries), a.q.shape[2]
+def _constants(a: Attention, tile: AttentionTile, is_packed: bool) -> dict[str, Any]:
     size, value_size = a.q.shape[3], a.v.shape[3]
     padded = {"D_PADDED": max(power_of_two(size), 16), "DV_PADDED": max(power_of_two(value_size), 16)}
     shape = {"QUERIES": tile.queries, "KEYS": tile.keys, "num_warps": tile.warps, "num_stages": tile.stages}
-    constants = {"TOP_LEFT": a.top_left, "PACKED": is_packed, "D": size, "DV": value_size, **padded, **shape}
+    return {"TOP_LEFT": a.top_left, "PACKED": is_packed, "D": size, "DV": value_size, **padded, **shape}
+
+
+def _pass(kernel: Any, a: Attention, programs: int, heads: int, constants: dict[str, Any]) -> _Pass:
     return _Pass(Launch(kernel, programs * heads * a.sequences(), a.q.device, constants), programs)
+
+
+def _capacity(a: Attention) -> int:
+    return a.k.shape[1] * (1 if a.pages is None else a.pages.shape[1])
+
+
+def _splits(a: Attention) -> int:
+    """In decoding there are too few queries to fill the device, so several programs share each one's keys."""
+    batch, queries, heads, _ = a.q.shape
+    if queries > FEW_QUERIES or a.dropout or not (a.q_begin is a.q_end is a.bias is None):
+        return 1
+    splits = min(4 * processors(a.q.device) // (batch * heads), _capacity(a) // SHORTEST_SPLIT, 64)
+    return splits if splits > 2 else 1
 
 
 def _plan(a: Attention, passes: list[_Pass], *more: Tensor) -> _Plan:
     _, queries, heads, _ = a.q.shape
-    _, keys, key_heads, _ = a.k.shape
-    sizes = queries, keys if a.pages is None else keys * a.pages.shape[1], heads, heads // key_heads
+    sizes = queries, _capacity(a), heads, heads // a.k.shape[2]
     limits = (int(limit) if 0 <= limit < UNLIMITED else UNLIMITED for limit in (a.left, a.right))
     return _Plan(passes, [_strides(tensor) for tensor in (*a[:5], *more)], sizes, (float(a.scale), *limits))
 
@@ -77,13 +90,28 @@ def _arguments(a: Attention, plan: _Plan, *more: Tensor) -> tuple[tuple[Any, ...
 
 
 def _forward_plan(tiles: Tiles, a: Attention, *, is_packed: bool = False) -> _Plan:
-    tile = _tiles(tiles, a).forward
-    if _longest(a.longest_q, a.q) <= 16:
-        tile = tile._replace(queries=16, warps=4)
-    return _plan(a, [_pass(kernels.forward, a, tile, is_packed)], *allocate(a._replace(q=a.q.to("meta"))))
+    (_, queries, heads, _), longest, tile = a.q.shape, _longest(a.longest_q, a.q), _tiles(tiles, a).forward
+    if longest <= FEW_QUERIES:
+        tile = tile._replace(queries=FEW_QUERIES, warps=4)
+    constants, splits, shapes = _constants(a, tile, is_packed), _splits(a), a._replace(q=a.q.to("meta"))
+    if splits == 1:
+        whole = _pass(kernels.forward, a, cdiv(longest, tile.queries), heads, constants | {"SPLIT": False})
+        return _plan(a, [whole], *allocate(shapes))
+    merging = {"SPLITS": power_of_two(splits), "DV": constants["DV"], "DV_PADDED": constants["DV_PADDED"]}
+    passes = [
+        _pass(kernels.forward, a, splits, heads, constants | {"SPLIT": True}),
+        _pass(kernels.merge, a, queries, heads, merging),
+    ]
+    return _plan(a, passes, *_allocate_parts(shapes, splits))
 
 
 _plan_forward = planned(_forward_plan)
+
+
+def _allocate_parts(a: Attention, splits: int) -> tuple[Tensor, Tensor]:
+    batch, queries, heads, _ = a.q.shape
+    parts = a.q.new_empty((batch, queries, heads * splits, a.v.shape[3]), dtype=torch.float32)
+    return parts, parts.new_empty((batch, heads * splits, queries))
 
 
 def forward(a: Attention) -> tuple[Tensor, Tensor]:
@@ -94,16 +122,21 @@ def forward(a: Attention) -> tuple[Tensor, Tensor]:
         if a.with_lse:
             lse.fill_(-torch.inf)
     pages = None if a.pages is None else (a.pages.contiguous(), a.pages.shape[1], a.k.shape[1])
-    [(launch, programs)] = plan.passes
-    launch(*_arguments(a, plan, out, lse)[0], programs, pages)
+    (launch, programs), *merging = plan.passes
+    results = _allocate_parts(a, programs) if merging else (out, lse)
+    launch(*_arguments(a, plan, *results)[0], programs, pages)
+    if merging:
+        merging[0].launch(*results, out, lse, *a.q.shape[1:3], programs)
     return out, lse
 
 
 def _backward_plan(tiles: Tiles, a: Attention, *outputs_and_gradient: Tensor, is_packed: bool = False) -> _Plan:
     _, over_queries, over_keys = _tiles(tiles, a)
+    query_tiles = cdiv(_longest(a.longest_q, a.q), over_queries.queries)
+    key_tiles = cdiv(_longest(a.longest_k, a.k), over_keys.keys)
     passes = [
-        _pass(kernels.backward_queries, a, over_queries, is_packed),
-        _pass(kernels.backward_keys, a, over_keys, is_packed),
+        _pass(kernels.backward_queries, a, query_tiles, a.q.shape[2], _constants(a, over_queries, is_packed)),
+        _pass(kernels.backward_keys, a, key_tiles, a.k.shape[2], _constants(a, over_keys, is_packed)),
     ]
     return _plan(a, passes, *outputs_and_gradient, *(torch.empty_like(tensor, device="meta") for tensor in a[:3]))
 

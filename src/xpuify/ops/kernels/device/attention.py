@@ -45,10 +45,17 @@ def _locate(places, sizes, programs, heads, TOP_LEFT: tl.constexpr, PACKED: tl.c
 def forward(
     q, k, v, bias, alibi, softcap, dropout, places, sizes, rules, out, lse, programs, pages,
     TOP_LEFT: tl.constexpr, D: tl.constexpr, DV: tl.constexpr, D_PADDED: tl.constexpr, DV_PADDED: tl.constexpr,
-    QUERIES: tl.constexpr, KEYS: tl.constexpr, PACKED: tl.constexpr,
+    QUERIES: tl.constexpr, KEYS: tl.constexpr, PACKED: tl.constexpr, SPLIT: tl.constexpr,
 ):  # fmt: skip
     heads, group = sizes[2], sizes[3]
     sequence, head, own, q_begin, k_begin, lengths = _locate(places, sizes, programs, heads, TOP_LEFT, PACKED)
+    slot = head
+    if SPLIT:  # One tile of queries, whose keys the programs share out. Each writes a head of its own, for `merge`.
+        share = tl.cdiv(lengths[1], programs * KEYS) * KEYS
+        skipped = own * share
+        k_begin += skipped
+        lengths = lengths[0], tl.minimum(tl.maximum(lengths[1] - skipped, 0), share), lengths[2] - skipped
+        slot, own = head * programs + own, 0
     queries, keys, shift = lengths
     tile_count = tl.cdiv(queries, QUERIES)
     for countdown in range(own, tile_count, programs):
@@ -77,11 +84,31 @@ def forward(
                 result = dot(weights, value, result * rescale[:, None])
         blind = total == 0
         total = tl.where(blind, 1.0, total)
-        store(out, sequence, head, q_begin, first, queries, result * (1.0 / total)[:, None], DV)
+        store(out, sequence, slot, q_begin, first, queries, result * (1.0 / total)[:, None], DV)
         row_lse = tl.where(blind, -float("inf"), (peak + tl.log2(total)) * LN_2)
-        tl.store(lse[0] + sequence * lse[1] + head * lse[2] + q_begin + i, row_lse, i < queries)
+        tl.store(lse[0] + sequence * lse[1] + slot * lse[2] + q_begin + i, row_lse, i < queries)
     if PACKED:
         clear_unclaimed(out, places[0], sizes[0], programs, heads, DV, DV_PADDED)
+
+
+@triton.jit
+def merge(
+    parts, parts_lse, out, lse, queries, heads, splits,
+    SPLITS: tl.constexpr, DV: tl.constexpr, DV_PADDED: tl.constexpr,
+):  # fmt: skip
+    """Joins the results for shares of the keys, each weighted by its part of the softmax. All are contiguous."""
+    row = tl.program_id(0).to(tl.int64)
+    query, head = row // heads % queries, row // heads // queries * heads + row % heads
+    split, column = tl.arange(0, SPLITS), tl.arange(0, DV_PADDED)
+    logs = tl.load(parts_lse + (head * splits + split) * queries + query, split < splits, other=-float("inf"))
+    peak = tl.maximum(tl.max(logs), -3e38)
+    weights = tl.exp(logs - peak)
+    total = tl.sum(weights)  # At least 1, unless the row sees nothing.
+    mask = (split < splits)[:, None] & (column < DV)[None, :]
+    values = tl.load(parts + (row * splits + split[:, None]) * DV + column[None, :], mask, other=0.0)
+    tl.store(out + row * DV + column, tl.sum(values * weights[:, None], 0) / tl.maximum(total, 1.0), column < DV)
+    row_lse = tl.where(total == 0, -float("inf"), peak + tl.log(tl.maximum(total, 1.0)))
+    tl.store(lse + head * queries + query, row_lse)
 
 
 @triton.jit
