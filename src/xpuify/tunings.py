@@ -9,14 +9,14 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
-
-import platformdirs
 
 from xpuify.files import write_atomically
 
 _HEADER = b"xpuify-tunings 1 %d"
+ROUTED_MODULES = ("causal_conv1d.cpp_functions", "selective_scan_cuda")  # Those that ops/routes.py knows.
 
 
 class Tuning(NamedTuple):
@@ -37,7 +37,9 @@ class Tuning(NamedTuple):
 
 
 def path() -> Path:
-    return Path(os.environ.get("XPUIFY_DATA_DIR") or platformdirs.user_data_path("xpuify")).absolute() / "tunings-1.tsv"
+    """By the same rule as the runtime's."""
+    usual = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "xpuify")
+    return Path(os.environ.get("XPUIFY_DATA_DIR") or usual).absolute() / "tunings-1.tsv"
 
 
 def load() -> list[Tuning]:
@@ -46,6 +48,10 @@ def load() -> list[Tuning]:
     except (ValueError, OSError):
         tell(f"{path()} is damaged or of another format, so it is set aside. `xpuify tune` starts a new one")
         return []
+
+
+def in_use() -> list[Tuning]:
+    return [] if os.environ.get("XPUIFY_TUNED") == "0" else load()
 
 
 def update(new: Iterable[Tuning] = (), forget: Callable[[Tuning], bool] = lambda tuning: False) -> None:
@@ -65,6 +71,7 @@ def update(new: Iterable[Tuning] = (), forget: Callable[[Tuning], bool] = lambda
             write_atomically(path(), _HEADER % zlib.crc32(rows) + b"\n" + rows)
 
 
+@cache
 def tell(message: str) -> None:
     print(f"xpuify: {message}", file=sys.stderr)
 

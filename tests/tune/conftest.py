@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from xpuify import tunings
+
 DATA = Path(__file__).with_name("data")
 
 
@@ -11,6 +13,7 @@ def store(tmp_path, monkeypatch):
     """Each test has an empty store of its own."""
     monkeypatch.setenv("XPUIFY_DATA_DIR", str(tmp_path / "user's data"))
     monkeypatch.setenv("XPUIFY_DEVICE", "rehearsal")
+    tunings.tell.cache_clear()
     return Path(os.environ["XPUIFY_DATA_DIR"], "tunings-1.tsv")
 
 

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -83,6 +86,18 @@ def test_tiles_change_for_one_class_of_shapes(monkeypatch):
     usual = tiles.of(CPU)
     assert tiles.of(CPU, short) == usual._replace(conv_forward=usual.conv_forward._replace(warps=2))
     assert tiles.of(CPU, long) == usual
+
+
+def test_the_tiles_that_a_call_uses_are_tried_and_the_winner_is_launched(tmp_path):
+    command = [sys.executable, DATA / "tune_tiles.py", tmp_path]
+    done = subprocess.run(command, env=os.environ | {"TRITON_INTERPRET": "1"}, capture_output=True, text=True)
+    assert done.stdout.splitlines() == [
+        "['forward: CHANNELS=32 ROWS=4 STEPS=4 num_warps=4']",
+        "conv_forward.steps=16 implementation=triton",
+        "{}",
+        "['conv_forward']",
+        "16 4",
+    ], done.stderr
 
 
 def test_only_tiles_that_the_kernels_allow_are_offered():

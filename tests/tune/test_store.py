@@ -47,6 +47,7 @@ def test_any_damage_is_noticed_and_the_file_is_kept(sample, store, capsys, place
     data = bytearray(FORMAT_1.read_bytes())
     data[place:] = b"" if cut else bytes([data[place] ^ 0x81]) + data[place + 1 :]
     store.write_bytes(data)
+    tunings.tell.cache_clear()
     assert tunings.load() == []
     assert "set aside" in capsys.readouterr().err
 

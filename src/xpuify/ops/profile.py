@@ -4,6 +4,7 @@ import atexit
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from xpuify.ops import tuned
 
 if TYPE_CHECKING:
     from xpuify.ops.dispatch import Operation
+    from xpuify.ops.routes import Route
 
 FOLDER = os.environ.get("XPUIFY_PROFILE")
 ROOM_FOR_SAMPLES = 4 << 30
@@ -22,7 +24,7 @@ ROOM_FOR_SAMPLES = 4 << 30
 _tallies: dict[tuple[str, ...], dict[str, Any]] = {}
 
 
-def note(operation: "Operation[Any]", arguments: tuple[Any, ...], passes: str, *more: object) -> None:
+def note(operation: "Operation[Any] | Route", arguments: tuple[Any, ...], passes: str, *more: object) -> None:
     device = arguments[0].device
     if tuned.is_capturing(device):
         return
@@ -41,8 +43,10 @@ def note(operation: "Operation[Any]", arguments: tuple[Any, ...], passes: str, *
         _save(tally)
 
 
-def _sample(tally: dict[str, Any], operation: "Operation[Any]", arguments: tuple[Any, ...], more: object) -> None:
-    storages = [each.untyped_storage() for each in arguments if isinstance(each, Tensor)]
+def _sample(
+    tally: dict[str, Any], operation: "Operation[Any] | Route", arguments: tuple[Any, ...], more: tuple[object, ...]
+) -> None:
+    storages = [each.untyped_storage() for each in (*arguments, *more) if isinstance(each, Tensor)]
     size = sum({each.data_ptr(): each.nbytes() for each in storages}.values())
     if size + sum(each["bytes"] for each in _tallies.values()) > ROOM_FOR_SAMPLES:
         raise MemoryError("there is room for 4 GiB in all")
@@ -53,7 +57,7 @@ def _sample(tally: dict[str, Any], operation: "Operation[Any]", arguments: tuple
     tally |= {"bytes": size, "import_path": [str(Path(each).absolute()) for each in sys.path]}
 
 
-def _own_implementations(operation: "Operation[Any]") -> bytes:
+def _own_implementations(operation: "Operation[Any] | Route") -> bytes:
     """Those that the program registered, which another process would lack."""
     own = [
         each._replace(run=each.forward)
@@ -68,5 +72,5 @@ def _own_implementations(operation: "Operation[Any]") -> bytes:
 
 
 def _save(tally: dict[str, Any]) -> None:
-    if Path(FOLDER or "").is_dir():  # A process that the program left behind may outlive the folder.
+    with suppress(OSError):  # The disk may be full, or the program may have left this process behind.
         write_atomically(Path(f"{tally['path']}.calls"), json.dumps(tally).encode())

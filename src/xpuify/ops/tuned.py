@@ -1,6 +1,5 @@
 """Applying what `xpuify tune` stored: an implementation, and tiles, for a class of shapes on one kind of device."""
 
-import os
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib import metadata
@@ -26,8 +25,12 @@ class Table:
 
     def implementation(self, arguments: tuple[Any, ...], passes: str) -> str | None:
         """A graph that is being captured keeps the default, which is known not to wait for the device."""
+        name = self.use(arguments, passes)
+        return None if name and is_capturing(arguments[0].device) else name
+
+    def use(self, arguments: tuple[Any, ...], passes: str) -> str | None:
         tuning = self._find(arguments).get(passes)
-        if tuning is None or is_capturing(arguments[0].device):
+        if tuning is None:
             return None
         if tuning not in self._used:
             self._used.add(tuning)
@@ -50,7 +53,7 @@ class Table:
         return self._found[key]
 
 
-table = Table(tunings.load() if os.environ.get("XPUIFY_TUNED") != "0" else ())
+table = Table(tunings.in_use())
 
 
 def passes_of(arguments: tuple[Any, ...]) -> str:
@@ -103,7 +106,6 @@ def _rounded(size: int) -> int:
     return size if size < 1 else 1 << (size - 1).bit_length()
 
 
-@cache
 def _tell_stale(operation: str) -> None:
     tunings.tell(
         f"{operation} was tuned with another driver, torch or xpuify, so that is set aside. Run `xpuify tune` again"

@@ -7,7 +7,7 @@ import warnings
 from types import ModuleType
 from typing import NoReturn
 
-from xpuify import rehearsal
+from xpuify import rehearsal, tunings
 from xpuify.errors import InputError, XpuifyError
 from xpuify.rehearsal.imports import when_imported
 from xpuify.run import ledger
@@ -58,6 +58,16 @@ def _join(settings: Settings) -> None:
 
         hooks.install(settings.leave)
         packages.install()
+        if not settings.strict:  # A substitute may be the faster even where it is a fallback.
+            _watch_routed_modules()
+
+
+def _watch_routed_modules() -> None:
+    """Only under `xpuify tune`, or if it has chosen a substitute over a translated package."""
+    chosen = {each.name for each in tunings.in_use() if each.choice}
+    for name in tunings.ROUTED_MODULES:
+        if name in chosen or "XPUIFY_PROFILE" in os.environ:
+            when_imported(name, lambda module: importlib.import_module("xpuify.ops.routes").attach(module.__name__))
 
 
 def redirects() -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 from xpuify import tunings
 from xpuify.errors import XpuifyError
 from xpuify.tune import operations
-from xpuify.tune.findings import Candidate, Finding
+from xpuify.tune.findings import Candidate, Finding, total_seconds
 from xpuify.tune.kernels import profile
 from xpuify.tune.program import Program
 from xpuify.tune.worker import Worker
@@ -37,8 +37,9 @@ def tune(program: Program, top: int | None = None, seconds: float = 120) -> Resu
         workers = {
             "kernel": Worker(folder, environment=program.environment()),
             "operation": Worker(folder, program.python(), program.environment()),
+            "route": Worker(folder, program.python(), program.environment() | {"XPUIFY_TUNED": "1"}),
         }
-        candidates = [*profile.read(folder), *operations.read(folder, workers["operation"])]
+        candidates: list[Candidate] = [*profile.read(folder), *operations.read(folder, workers["operation"])]
         if not candidates:
             raise XpuifyError(
                 "the program launched no translated kernel and called no substitute, so there is nothing to tune. "
@@ -46,16 +47,20 @@ def tune(program: Program, top: int | None = None, seconds: float = 120) -> Resu
             )
         candidates.sort(key=lambda each: -each.finding.seconds)
         chosen = busiest(candidates, top)
-        findings = [each.finding for each in candidates]
-        for index, each in enumerate(chosen):
-            print(f"xpuify: tuning {each.finding.short_name} ({index + 1} of {len(chosen)})", file=sys.stderr)
-            findings[index] = workers[each.finding.kind].tune(each, program.gpu, seconds)
-            tunings.update(filter(None, [findings[index].tuning]))  # At once, so that an interruption loses little.
-    return Result(findings, len(chosen), program.rehearses)
+        findings = []
+        for number, each in enumerate(chosen, 1):
+            print(f"xpuify: tuning {each.finding.short_name} ({number} of {len(chosen)})", file=sys.stderr)
+            findings.append(workers[each.finding.kind].tune(each, program.gpu, seconds))
+            tunings.update(filter(None, [findings[-1].tuning]))  # At once, so that an interruption loses little.
+    rest = [each.finding for each in candidates if each not in chosen and each.finding.kind != "route"]
+    return Result(findings + rest, len(chosen), program.rehearses)
 
 
-def busiest(candidates: Sequence[Candidate], top: int | None) -> Sequence[Candidate]:
-    if top:
-        return candidates[:top]
-    total = sum(each.finding.seconds for each in candidates)
-    return [each for each in candidates[:USUAL_TOP] if each.finding.seconds >= LEAST_SHARE * total] or candidates[:1]
+def busiest(candidates: Sequence[Candidate], top: int | None) -> list[Candidate]:
+    """Routes come last, so that a substitute has to beat the tuned kernels."""
+    least = LEAST_SHARE * total_seconds(each.finding for each in candidates)
+    routes = [each for each in candidates if each.finding.kind == "route"]
+    others = [each for each in candidates if each.finding.kind != "route"][: top or USUAL_TOP]
+    if not top:
+        others[1:] = [each for each in others[1:] if each.finding.seconds >= least]
+    return others + [each for each in routes if each.finding.seconds >= least][: top or USUAL_TOP]

@@ -1,6 +1,7 @@
 """What is learnt of one kernel or operation, in one class of shapes."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -18,7 +19,7 @@ def readable(name: str) -> str:
 
 @dataclass
 class Finding:
-    kind: str
+    kind: str  # kernel, operation, or route: a whole function of a package that is both translated and substituted.
     name: str
     shape: str
     device: str
@@ -36,6 +37,10 @@ class Finding:
     def short_name(self) -> str:
         name = readable(self.name) if self.kind == "kernel" else self.name
         return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "..."
+
+
+def total_seconds(findings: Iterable[Finding]) -> float:
+    return sum(each.seconds for each in findings if each.kind != "route")  # Its kernels are counted already.
 
 
 class Subject(Protocol):

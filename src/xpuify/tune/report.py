@@ -6,7 +6,7 @@ from typing import Any
 
 from xpuify import tunings
 from xpuify.tune import Result
-from xpuify.tune.findings import Finding, readable
+from xpuify.tune.findings import Finding, readable, total_seconds
 from xpuify.tune.search import Outcome, settings
 from xpuify.tunings import Tuning
 
@@ -21,22 +21,24 @@ def as_data(result: Result) -> dict[str, Any]:
 
 def as_lines(result: Result) -> Iterator[str]:
     tried, rest = result.findings[: result.tried], result.findings[result.tried :]
-    total = sum(each.seconds for each in result.findings) or 1
+    total = total_seconds(result.findings) or 1
     devices = ", ".join(dict.fromkeys(each.device for each in result.findings))
-    yield f"{_time(total)} in translated kernels and substitutes, on {devices}"
+    yield f"{_time(total)} in translated kernels and substitutes, on {'the rehearsal device' if result.rehearsal else devices}"
     if result.rehearsal:
-        yield "This is a rehearsal on the CPU. Its times and choices say nothing of a GPU, and none will use them."
+        yield "That is the CPU: its times and choices say nothing of a GPU, and no GPU will use them."
     for number, each in enumerate(tried, 1):
         yield ""
-        yield f"{number}. {each.short_name}: {each.seconds / total:.0%} of that, in {_counted(each.calls, 'call')}"
+        yield f"{number}. {each.short_name}: {_share(each.seconds / total)} of that, in {_counted(each.calls, 'call')}"
         yield from (f"   {label:11}{text}" for label, text in _details(each) if text)
     yield ""
     if rest:
-        yield f"Not tried: {len(rest)} more, with {sum(each.seconds for each in rest) / total:.0%} of the time."
+        yield f"Not tried: {len(rest)} more, with {_share(total_seconds(rest) / total)} of the time."
     gains = [(each.seconds, each.outcome.speedup) for each in tried if each.outcome and each.outcome.speedup > 1]
     if gains:
         saved = sum(seconds - seconds / speedup for seconds, speedup in gains)
-        yield f"Tuned {len(gains)} of {len(tried)}, which should save {saved / total:.0%} of that time."
+        overlap = any(each.kind == "route" and each.tuning and each.tuning.choice for each in tried)
+        saving = "" if overlap else f", which should save {saved / total:.0%} of that time"
+        yield f"Tuned {len(gains)} of {len(tried)}{saving}."
         yield f"`xpuify run` and built programs now use them, from {tunings.path()}"
     else:
         yield "No variant beat its default, so the program runs as it did untuned."
@@ -53,13 +55,15 @@ def listing(stored: list[Tuning]) -> Iterator[str]:
 
 
 def _details(finding: Finding) -> Iterator[tuple[str, str]]:
+    yield "includes", "its translated kernels, as they are now tuned" * (finding.kind == "route")
     yield "shape", finding.shape
     yield "constants", "; ".join(finding.constants)
     yield "spills", finding.spills
     shares = [("bandwidth", finding.bandwidth, "GB/s"), ("compute", finding.compute, "GFLOP/s")]
     for name, rates, unit in shares:
         if rates and rates[0]:
-            yield name, f"{rates[0] / rates[1]:.0%} of the device's measured {rates[1] / 1e9:,.0f} {unit}"
+            cached = ", since its data stay in cache" * (name == "bandwidth" and rates[0] > 1.1 * rates[1])
+            yield name, f"{_share(rates[0] / rates[1])} of the device's measured {rates[1] / 1e9:,.0f} {unit}{cached}"
     yield "left alone", finding.left_alone
     if finding.outcome:
         yield from _trials(finding.outcome)
@@ -82,7 +86,11 @@ def _trials(outcome: Outcome) -> Iterator[tuple[str, str]]:
     if outcome.winner != outcome.default:
         yield "chosen", f"{news(outcome.winner)}, {outcome.speedup:.2f}x as fast"
     else:
-        yield "chosen", "the default: " + ("none is faster beyond noise" if ranked else "there is no other variant")
+        yield "chosen", "the default" + ", since none is faster beyond noise" * bool(ranked)
+
+
+def _share(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "under 1%"
 
 
 def _time(seconds: float) -> str:

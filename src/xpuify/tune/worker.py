@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import resource
 import subprocess
 import sys
 import time
@@ -31,7 +32,7 @@ class Crashed(Exception):
 @dataclass
 class Worker:
     folder: Path
-    python: Sequence[str] = (sys.executable,)  # What takes `-m MODULE`.
+    python: Sequence[str] = (sys.executable, "-P")  # What takes `-m MODULE`.
     environment: dict[str, str] = field(default_factory=lambda: dict(os.environ))
 
     def call(self, job: Callable[[Mark], Any], patience: float = PATIENCE) -> Any:
@@ -41,7 +42,7 @@ class Worker:
         with log.open("wb") as output:
             command = [*self.python, "-m", __name__, exchange]
             streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": output}
-            process = subprocess.Popen(command, env=self.environment, cwd=self.folder, **streams)
+            process = subprocess.Popen(command, env=self.environment, **streams)
         try:
             while process.poll() is None and time.time() - marker.stat().st_mtime < patience:
                 with suppress(subprocess.TimeoutExpired):
@@ -98,6 +99,7 @@ def main(exchange: Path) -> None:
     def mark(choice: str | None) -> None:
         exchange.with_suffix(".marker").write_bytes(pickle.dumps(choice))
 
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A crash is one of the expected outcomes.
     exchange.write_bytes(pickle.dumps(pickle.loads(exchange.read_bytes())(mark)))
 
 

@@ -10,6 +10,7 @@ from xpuify.errors import XpuifyError
 from xpuify.tune.findings import Finding, Subject
 from xpuify.tune.search import Rejected, race
 from xpuify.tune.worker import Crashed, Mark, Worker
+from xpuify.tunings import ROUTED_MODULES
 
 
 @dataclass
@@ -18,11 +19,12 @@ class Calls:
 
     finding: Finding
     tally: dict[str, Any]
+    backward: dict[str, Any] | None = None  # A route's other tally.
 
     def open(self, gpu: str) -> Subject:
-        from xpuify.tune.operations.subject import OperationSubject  # It imports torch.
+        from xpuify.tune.operations.subject import OperationSubject, RouteSubject  # It imports torch.
 
-        return OperationSubject(self)
+        return RouteSubject(self) if self.finding.kind == "route" else OperationSubject(self)
 
 
 def read(folder: Path, worker: Worker) -> list[Calls]:
@@ -30,8 +32,13 @@ def read(folder: Path, worker: Worker) -> list[Calls]:
     alike: dict[tuple[str, ...], Calls] = {}
     for tally in sorted((json.loads(path.read_text()) for path in folder.glob("*.calls")), key=lambda t: t["problem"]):
         device, _, name, passes, shape = tally["key"]
-        finding = Finding("operation", f"{name} ({passes})", shape, device, 0, 0)
+        finding = Finding("route" if name in ROUTED_MODULES else "operation", f"{name} ({passes})", shape, device, 0, 0)
         alike.setdefault(tuple(tally["key"]), Calls(finding, tally)).finding.calls += tally["calls"]
+    for key, calls in list(alike.items()):
+        if calls.finding.kind == "route" and key[3] == "backward":
+            del alike[key]
+            if forward := alike.get((*key[:3], "forward", key[4])):
+                forward.backward, forward.finding.name = calls.tally, f"{key[2]} (forward and backward)"
     try:
         return worker.call(partial(_timed, list(alike.values()))) if alike else []
     except Crashed as crash:

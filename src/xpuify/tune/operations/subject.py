@@ -1,8 +1,10 @@
 """One substitute operation under trial. A variant goes through the dispatcher just as it would once it is stored."""
 
+import importlib
 import pickle
 import sys
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -10,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xpuify.ops import tuned
+from xpuify.ops import routes, tuned
 from xpuify.ops.dispatch import OPERATIONS
 from xpuify.ops.kernels import tiles
 from xpuify.tune.findings import Finding
@@ -19,44 +21,32 @@ from xpuify.tune.search import Axes, Duplicate, Outcome, Rejected, Timer, settin
 from xpuify.tunings import Tuning
 
 
-class OperationSubject:
-    def __init__(self, calls: Calls) -> None:
-        if calls.tally["problem"]:
-            raise Rejected(calls.tally["problem"])
-        self._tuning = Tuning("operation", *calls.tally["key"], speedup="1.00")
-        self._passes = self._tuning.code
-        with _rejecting("it cannot be loaded again"):
-            sys.path += [each for each in calls.tally["import_path"] if each not in sys.path]
-            kind, values, self._more, own = torch.load(f"{calls.tally['path']}.arguments", weights_only=False)
-            self._operation, self._arguments = OPERATIONS[self._tuning.name], kind(*values)
-            for name, run, backward, when, devices, caveat, _ in reversed(pickle.loads(own) if own else []):
-                self._operation.register(name, run, backward=backward, when=when, devices=devices, caveat=caveat)
-        self._inputs = [each for each in values if isinstance(each, Tensor)]
+class _Subject(ABC):
+    default: str
+    axes: Axes
+
+    def __init__(self, calls: Calls, inputs: Iterable[object]) -> None:
+        self._tuning = Tuning(*["operation", *calls.tally["key"], "1.00"])
+        self._inputs = [each for each in inputs if isinstance(each, Tensor)]
         self._device = self._inputs[0].device
-        self._gradient: Tensor | None = None
         self._expected: list[Tensor] = []
         self._launches: dict[str, list[Any]] = {}  # Of Triton kernels, by choice.
         self._tried: set[str] = set()
 
-        with torch.set_grad_enabled(self._passes == tuned.BOTH):
-            legal = [
-                each.name
-                for each in self._operation.implementations
-                if each.devices(self._device) and each.when(self._arguments)
-                if each.backward or self._passes != tuned.BACKWARD
-            ]
-        self.default = f"implementation={legal[0]}"
-        self.axes: Axes = {"implementation": legal}
-        if "triton" in legal:
-            self.axes |= tiles.alternatives(self._device, self._tuning.name)
+    @abstractmethod
+    def _call(self) -> list[Tensor]:
+        """It writes to none of the inputs, so one copy serves every trial."""
 
     def prepare(self, choice: str) -> Timer:
         name = settings(choice)["implementation"]
         if name != "triton" and len(settings(choice)) > 1:
             raise Duplicate
-        call = partial(
-            self._call, tuned.Table([] if choice == self.default else [self._tuning._replace(choice=choice)])
-        )
+        table = tuned.Table([] if choice == self.default else [self._tuning._replace(choice=choice)])
+
+        def call() -> list[Tensor]:
+            tuned.table = table
+            return self._call()
+
         with _rejecting("it fails"), _triton_launches(name == "triton") as launches:
             results = call()
         code = repr([name, *((each.name, each.grid, each.constants) for each in launches)])
@@ -82,9 +72,31 @@ class OperationSubject:
         choice = "" if outcome.winner == self.default else outcome.winner
         finding.tuning = self._tuning._replace(speedup=f"{outcome.speedup:.2f}", choice=choice)
 
-    def _call(self, table: tuned.Table) -> list[Tensor]:
-        """Operations write to none of their arguments, so one copy serves every trial."""
-        tuned.table = table
+
+class OperationSubject(_Subject):
+    def __init__(self, calls: Calls) -> None:
+        _, _, name, self._passes, _ = calls.tally["key"]
+        self._arguments, self._more, own = _load(calls.tally)
+        with _rejecting("it cannot be loaded again"):
+            self._operation = OPERATIONS[name]
+            for own_name, run, backward, when, devices, caveat, _ in reversed(pickle.loads(own) if own else []):
+                self._operation.register(own_name, run, backward=backward, when=when, devices=devices, caveat=caveat)
+        super().__init__(calls, self._arguments)
+        self._gradient: Tensor | None = None
+
+        with torch.set_grad_enabled(self._passes == tuned.BOTH):
+            legal = [
+                each.name
+                for each in self._operation.implementations
+                if each.devices(self._device) and each.when(self._arguments)
+                if each.backward or self._passes != tuned.BACKWARD
+            ]
+        self.default = f"implementation={legal[0]}"
+        self.axes = {"implementation": legal}
+        if "triton" in legal:
+            self.axes = {**self.axes, **tiles.alternatives(self._device, name)}
+
+    def _call(self) -> list[Tensor]:
         with torch.set_grad_enabled(self._passes == tuned.BOTH):
             if self._passes == tuned.BACKWARD:
                 gradients = self._operation.gradients(self._arguments, *self._more)
@@ -98,6 +110,32 @@ class OperationSubject:
                 self._gradient = torch.randn_like(outputs[0])
             learnt = [each for each in self._inputs if each.requires_grad]
             return [*outputs, *torch.autograd.grad(outputs[0], learnt, self._gradient, materialize_grads=True)]
+
+
+class RouteSubject(_Subject):
+    def __init__(self, calls: Calls) -> None:
+        route = routes.ROUTES[calls.tally["key"][2]]
+        samples = _load(calls.tally)[1], _load(calls.backward)[1] if calls.backward else ()
+        with _rejecting("it cannot be loaded again"):
+            module = importlib.import_module(route.name)
+            routes.attach(route.name)
+        self._replay = partial(route.replay, *(getattr(module, name) for name in route.functions), *samples)
+        super().__init__(calls, samples[0])
+        self.default = f"implementation={routes.TRANSLATED}"
+        self.axes = {"implementation": [routes.TRANSLATED, routes.SUBSTITUTED]}
+
+    def _call(self) -> list[Tensor]:
+        with torch.no_grad():
+            return [each for each in self._replay() if each is not None]
+
+
+def _load(tally: dict[str, Any]) -> tuple[Any, Any, bytes]:
+    if tally["problem"]:
+        raise Rejected(tally["problem"])
+    sys.path += [each for each in tally["import_path"] if each not in sys.path]
+    with _rejecting("it cannot be loaded again"):
+        kind, values, more, own = torch.load(f"{tally['path']}.arguments", weights_only=False)
+    return kind(*values), more, own
 
 
 @contextmanager
