@@ -22,8 +22,8 @@ def as_data(result: Result) -> dict[str, Any]:
 def as_lines(result: Result) -> Iterator[str]:
     tried, rest = result.findings[: result.tried], result.findings[result.tried :]
     total = total_seconds(result.findings) or 1
-    devices = ", ".join(dict.fromkeys(each.device for each in result.findings))
-    yield f"{_time(total)} in translated kernels and substitutes, on {'the rehearsal device' if result.rehearsal else devices}"
+    devices = "the rehearsal device" if result.rehearsal else ", ".join({each.device for each in result.findings})
+    yield f"{_time(total)} in translated kernels and substitutes, on {devices}"
     if result.rehearsal:
         yield "That is the CPU: its times and choices say nothing of a GPU, and no GPU will use them."
     for number, each in enumerate(tried, 1):
