@@ -6,7 +6,7 @@ import pytest
 from xpuify.machine import cards, drivers, examine, software
 from xpuify.machine.check import verdict
 
-LIBRARIES = {f"usr/lib64/{name}.so.1": "" for name in ("libze_loader", "libze_intel_gpu")}
+LIBRARIES = {f"usr/lib64/{name}.so.1": "" for name in ("libze_loader", "libze_intel_gpu", "libigc")}
 
 
 @pytest.fixture
@@ -41,6 +41,7 @@ def said(checks):
     [
         ([(0xE223, "xe", True)], "READY", "Arc Pro B70"),
         ([(0x56A1, "i915", True)], "READY", "8086:56a1"),
+        ([(0xFD80, "xe", True)], "READY", "8086:fd80"),
         ([(0x3E92, "i915", True)], "READY WITH WARNINGS", "no family"),
         ([(0x3E92, "i915", True), (0xE20B, "", False)], "BLOCKED", "no kernel driver"),
         ([], "BLOCKED", "--device rehearsal"),
@@ -62,8 +63,26 @@ def test_a_node_that_the_user_may_not_open(machine, monkeypatch):
     assert "usermod -aG" in said(machine((0xE20B, "xe", True)))
 
 
-def test_missing_level_zero(machine):
-    assert "apt install libze-intel-gpu1" in said(machine((0xE20B, "xe", True), files={}))
+@pytest.mark.parametrize(
+    ("pci_id", "driver", "window_mib", "result"),
+    [
+        (0xE20B, "xe", 16384, "READY"),
+        (0xE20B, "xe", 8192, "BLOCKED"),
+        (0xE20C, "xe", 256, "BLOCKED"),
+        (0x56A0, "i915", 256, "READY WITH WARNINGS"),
+        (0x64A0, "xe", 256, "READY"),
+    ],
+)
+def test_a_card_without_resizable_bar(machine, pci_id, driver, window_mib, result):
+    regions = [(0x82000000, 0x82FFFFFF, 0x140204), (0, 0, 0), (1 << 40, (1 << 40) + (window_mib << 20) - 1, 0x14220C)]
+    text = "".join(" ".join(f"{number:#018x}" for number in region) + "\n" for region in regions)
+    checks = machine((pci_id, driver, True), files={**LIBRARIES, "sys/bus/pci/devices/0000:01:00.0/resource": text})
+    assert (verdict(checks), "Resizable BAR" in said(checks)) == (result, result != "READY")
+
+
+@pytest.mark.parametrize("package", ["libze1", "libze-intel-gpu1", "libigc2"])
+def test_a_missing_part_of_the_driver(machine, package):
+    assert f"apt install {package}`" in said(machine((0xE20B, "xe", True), files={}))
 
 
 @pytest.mark.parametrize(("version", "result"), [("26.05.37020.3-1", "READY WITH WARNINGS"), ("26.22.1-1", "READY")])

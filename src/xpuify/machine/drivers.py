@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +14,7 @@ _LIBRARY_FOLDERS = ("usr/lib/x86_64-linux-gnu", "usr/lib64", "usr/lib", "usr/loc
 _PARTS = {
     "Level Zero loader": ("libze_loader.so.1", "libze1"),
     "Level Zero driver": ("libze_intel_gpu.so.1", "libze-intel-gpu1"),
+    "GPU compiler": ("libigc.so.[0-9]", "libigc2"),  # The driver loads it only when a kernel is to be built.
 }
 _INSTALLED_DRIVER = re.compile(
     r"^Package: libze-intel-gpu1\nStatus: \w+ ok installed\n(?:.+\n)*?Version: (\d+\.\d+)", re.MULTILINE
@@ -20,14 +22,14 @@ _INSTALLED_DRIVER = re.compile(
 
 
 def check(root: Path, cards: list[Card]) -> Iterator[Check]:
-    extra = [folder.lstrip("/") for folder in os.environ.get("LD_LIBRARY_PATH", "").split(":") if folder]
-    for name, (library, package) in _PARTS.items():
-        places = (Path(folder, library) for folder in (*extra, *_LIBRARY_FOLDERS))
-        if found := next((place for place in places if (root / place).exists()), None):
-            yield Check(name, Status.PASS, f"/{found}")
+    extra = [*os.environ.get("LD_LIBRARY_PATH", "").split(":"), f"{sys.prefix}/lib"]
+    folders = [root / folder.lstrip("/") for folder in (*extra, *_LIBRARY_FOLDERS) if folder]
+    for name, (pattern, package) in _PARTS.items():
+        if found := next((file for folder in folders for file in folder.glob(pattern) if file.exists()), None):
+            yield Check(name, Status.PASS, f"/{found.relative_to(root)}")
         else:
             fix = f"Install it; on Debian and Ubuntu, `sudo apt install {package}`."
-            yield Check(name, Status.FAIL, f"{library} is missing.", fix)
+            yield Check(name, Status.FAIL, f"{pattern.partition('.')[0]} is missing.", fix)
     yield from _check_version(root, cards)
     yield from _check_mask(cards)
 
