@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 NO_PYTHON = {"PYTHONHOME": "/nonexistent"}
@@ -36,6 +38,15 @@ def test_damaged_entries_are_made_again(run, program, warm_cache, damage):
         file.write_bytes(data)
     assert run(*program).stdout == "1 right\n"
     assert [file.read_bytes() == data for file, data in damaged.items()] == [False, False]
+
+
+def test_a_cache_that_cannot_be_written_costs_only_time(run, program, warm_cache):
+    for kind in "kernels", "native":  # Permissions would not stop root.
+        shutil.rmtree(warm_cache / kind)
+        (warm_cache / kind).touch()
+    done = run(*program)
+    assert done.stdout == "1 right\n"
+    assert "each run compiles its kernels" in done.stderr
 
 
 def test_a_kernel_that_cannot_be_compiled_is_an_error_that_names_it(run, program):

@@ -1,4 +1,7 @@
-"""What the runtime starts when a kernel is not in the cache: IMAGE OUTPUT KERNEL [FACT ...]"""
+"""What the runtime starts when a kernel is not in the cache: IMAGE OUTPUT KERNEL [FACT ...]
+
+IMAGE is a path or `-`, and OUTPUT a path or the number of an open descriptor.
+"""
 
 import gc
 import os
@@ -16,8 +19,12 @@ def main(image: str, output: str, kernel: str, *facts: str) -> None:
     data = sys.stdin.buffer.read() if image == "-" else Path(image).read_bytes()
     dump = os.environ.get("XPUIFY_DUMP")
     lowered = lower(Module(Image.read(data).code()), kernel, facts, Path(dump) if dump else None)
-    Path(output).parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(Path(output), bytes(lowered))
+    if output.isdecimal():
+        with os.fdopen(int(output), "wb") as file:
+            file.write(bytes(lowered))
+    else:
+        Path(output).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(Path(output), bytes(lowered))
 
 
 if __name__ == "__main__":

@@ -62,26 +62,50 @@ std::string lowered_path(const Image& image, const std::string& request) {
 
 std::string_view kernel_of(std::string_view request) { return request.substr(0, request.find(' ')); }
 
-// Returns 0, or why the compiler could not be started. The image is its input, and it may write only to stderr.
-int run_compiler(const Image& image, std::vector<std::string> command) {
-  const int input = memfd_create("xpuify-image", MFD_CLOEXEC);
-  if (input < 0) return errno;
-  int error = pwrite(input, image.bytes.data(), image.bytes.size(), 0) == ssize_t(image.bytes.size()) ? 0 : ENOSPC;
+// A file that needs no disk.
+struct MemoryFile {
+  explicit MemoryFile(std::string_view bytes = {}) : descriptor(memfd_create("xpuify", MFD_CLOEXEC)) {
+    if (descriptor < 0 || pwrite(descriptor, bytes.data(), bytes.size(), 0) != ssize_t(bytes.size())) {
+      fail(cudaErrorOperatingSystem, std::string("cannot hand a kernel to the compiler: ") + std::strerror(errno));
+    }
+  }
+  MemoryFile(const MemoryFile&) = delete;
+  ~MemoryFile() { close(descriptor); }
 
+  std::string contents() const {
+    std::string bytes(lseek(descriptor, 0, SEEK_END), '\0');
+    return pread(descriptor, bytes.data(), bytes.size(), 0) == ssize_t(bytes.size()) ? bytes : "";
+  }
+
+  const int descriptor;
+};
+
+// The compiler reads the image from stdin and writes to descriptor 3. All that it prints goes to stderr.
+std::string compile(const Image& image, const std::string& request) {
+  // -P keeps the program's working folder off Python's path.
+  std::vector<std::string> command = {python_executable, "-P", "-m", "xpuify.translate.lower", "-", "3"};
+  const std::vector<Line> lines = lines_of(request);
+  command.insert(command.end(), lines.front().words.begin(), lines.front().words.end());
   std::vector<char*> words;
   for (std::string& word : command) words.push_back(word.data());
   words.push_back(nullptr);
+
+  const MemoryFile input(image.bytes), output;
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&files, input.descriptor, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&files, output.descriptor, 3);
   posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
   pid_t child;
-  if (!error) error = posix_spawn(&child, words[0], &files, nullptr, words.data(), environ);
+  const int error = posix_spawn(&child, words[0], &files, nullptr, words.data(), environ);
   posix_spawn_file_actions_destroy(&files);
-  close(input);
-
-  while (!error && waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
-  return error;
+  if (error) {
+    fail(cudaErrorJitCompilerNotFound, "cannot start " + command[0] + " (" + std::strerror(error) +
+                                           "), which compiles each kernel at its first " +
+                                           "launch. Build the program here, or with --ahead-of-time");
+  }
+  while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
+  return output.contents();
 }
 
 }  // namespace
@@ -98,18 +122,14 @@ std::optional<Lowered> lowered_already(const Image& image, const std::string& re
 Lowered lower(const Image& image, const std::string& request) {
   if (auto lowered = lowered_already(image, request)) return *lowered;
 
-  // -P keeps the program's working folder off Python's path.
-  std::vector<std::string> command = {python_executable, "-P", "-m", "xpuify.translate.lower", "-"};
-  command.push_back(lowered_path(image, request));
-  const std::vector<Line> lines = lines_of(request);
-  command.insert(command.end(), lines.front().words.begin(), lines.front().words.end());
-  if (const int error = run_compiler(image, command)) {
-    fail(cudaErrorJitCompilerNotFound, "cannot start " + command[0] + " (" + std::strerror(error) +
-                                           "), which compiles each kernel at its first " +
-                                           "launch. Build the program here, or with --ahead-of-time");
+  const std::string file = compile(image, request);
+  const auto lowered = parse_lowered(file);
+  if (!lowered) fail(cudaErrorInvalidKernelImage, "could not compile the kernel " + readable_name(request));
+  write_atomically(lowered_path(image, request), file);
+  if (!lowered_already(image, request)) {
+    tell("the cache is full, read-only or not private, so each run compiles its kernels; see XPUIFY_CACHE_DIR");
   }
-  if (auto lowered = lowered_already(image, request)) return *lowered;
-  fail(cudaErrorInvalidKernelImage, "could not compile the kernel " + readable_name(request));
+  return *lowered;
 }
 
 std::string readable_name(std::string_view request) {
