@@ -79,4 +79,37 @@ void use_queues() {
   say("after a failed assertion", launch_add(values, 1, nullptr));
 }
 
-int main(int, char** words) { std::string(words[1]) == "rehearsal" ? rehearse() : use_queues(); }
+// As torch.xpu.graph does.
+void capture() {
+  sycl::queue queue(sycl::property::queue::in_order{});
+  current_queue = &queue;
+  xpuifyEmbed(&host);
+  int* value = sycl::malloc_device<int>(1, queue);
+  int pageable = 7, result = 0;
+  launch_add(value, 1, nullptr);
+  queue.wait();
+
+  sycl::ext::oneapi::experimental::command_graph graph(queue);
+  graph.begin_recording(queue);
+  cudaStreamCaptureStatus status;
+  cudaStreamIsCapturing(nullptr, &status);
+  printf("capturing: %d\n", status == cudaStreamCaptureStatusActive);
+  int* scratch;
+  say("allocation", cudaMallocAsync(reinterpret_cast<void**>(&scratch), sizeof(int), nullptr));
+  say("upload", cudaMemcpyAsync(scratch, &pageable, sizeof(int), cudaMemcpyDefault, nullptr));
+  say("launch", launch_add(scratch, 1, nullptr));
+  say("copy", cudaMemcpyAsync(value, scratch, sizeof(int), cudaMemcpyDefault, nullptr));
+  say("release", cudaFreeAsync(scratch, nullptr));
+  say("wait", cudaStreamSynchronize(nullptr));
+  graph.end_recording();
+
+  pageable = 40;
+  queue.ext_oneapi_graph(graph.finalize()).wait();
+  say("afterwards", cudaMemcpy(&result, value, sizeof result, cudaMemcpyDefault));
+  printf("%d\n", result);
+}
+
+int main(int, char** words) {
+  const std::string scenario = words[1];
+  scenario == "rehearsal" ? rehearse() : scenario == "queues" ? use_queues() : capture();
+}

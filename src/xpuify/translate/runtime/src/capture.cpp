@@ -23,6 +23,7 @@ bool all_lead_to(const Graph& graph, const std::vector<Node*>& last) {
 }
 
 cudaStreamCaptureStatus status_of(const Stream& stream) {
+  if (stream.captured_by_host()) return cudaStreamCaptureStatusActive;
   if (!stream.capturing.capture) return cudaStreamCaptureStatusNone;
   return stream.capturing.capture->invalidated ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
 }
@@ -105,8 +106,8 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t handle, cudaStreamCaptureStatu
     const auto stream = find_stream(handle);
     if ((at(status) = status_of(*stream)) != cudaStreamCaptureStatusActive) return;
     const auto& [capture, after] = stream->capturing;
-    if (id) *id = capture->id;
-    if (graph) *graph = reinterpret_cast<cudaGraph_t>(capture->graph.get());
+    if (id) *id = capture ? capture->id : 0;  // A host's graph has no handle here.
+    if (graph) *graph = capture ? reinterpret_cast<cudaGraph_t>(capture->graph.get()) : nullptr;
     if (dependencies) *dependencies = reinterpret_cast<const cudaGraphNode_t*>(after.data());
     if (count) *count = after.size();
   });

@@ -41,7 +41,15 @@ void set_bytes(Stream& stream, void* to, uint8_t value, size_t size) {
   stream.put([&](sycl::handler& handler) { handler.memset(to, value, size); });
 }
 
-// Between two GPUs that cannot reach each other's memory.
+// CUDA copies and fills any GPU's memory from any stream. Here a GPU reaches only its own and its peers'.
+Device& device_that_reaches(const void* pointer, Device& preferred) {
+  if (devices().size() == 1) return preferred;
+  const cudaPointerAttributes memory = attributes_of(pointer);
+  if (memory.type != cudaMemoryTypeDevice && memory.type != cudaMemoryTypeManaged) return preferred;
+  Device& owner = device_at(memory.device);
+  return can_access_peer(preferred, owner) ? preferred : owner;
+}
+
 void copy_through_host(const Copy& copy, Stream& stream, Device& target, Device& source) {
   synchronize(stream);
   std::vector<char> staging;
@@ -50,6 +58,22 @@ void copy_through_host(const Copy& copy, Stream& stream, Device& target, Device&
     source.housekeeping.memcpy(staging.data(), copy.from.at(0, y, z), size).wait();
     target.housekeeping.memcpy(copy.to.at(0, y, z), staging.data(), size).wait();
   });
+}
+
+// Level Zero fills only memory that it allocated.
+void fill_on_host(const Fill& fill, Stream& stream) {
+  host_work([fill] {
+    for_each_run(fill.to, fill.to, fill.extent, [&](size_t y, size_t z, size_t size) {
+      for (size_t x = 0; x < size; ++x) *fill.to.at(x, y, z) = fill.value >> 8 * (x % fill.value_size);
+    });
+  })(stream);
+}
+
+void fill_from_afar(const Fill& fill, Stream& stream, Device& owner) {
+  synchronize(stream);
+  Stream owners(owner, owner.housekeeping, Stream::Kind::independent);
+  fill(owners);
+  owners.queue.wait();
 }
 
 void run(const Fill& fill, std::optional<cudaStream_t> handle) {
@@ -73,6 +97,9 @@ Copy::Copy(Pitched to, Pitched from, cudaExtent extent, cudaMemcpyKind kind) : t
 }
 
 void Copy::operator()(Stream& stream) const {
+  Device& target = device_that_reaches(to.start, stream.device);
+  Device& source = device_that_reaches(from.start, stream.device);
+  if (&target != &stream.device || &source != &stream.device) return copy_through_host(*this, stream, target, source);
   for_each_run(to, from, extent, [&](size_t y, size_t z, size_t size) {
     if (to.at(0, y, z) != from.at(0, y, z)) copy_bytes(stream, to.at(0, y, z), from.at(0, y, z), size);
   });
@@ -87,6 +114,11 @@ Fill::Fill(Pitched to, cudaExtent extent, uint32_t value, unsigned value_size)
 }
 
 void Fill::operator()(Stream& stream) const {
+  const Allocation* allocation = allocation_at(to.start);
+  if (allocation && allocation->origin == Allocation::Origin::registered) return fill_on_host(*this, stream);
+  Device& owner = device_that_reaches(to.start, stream.device);
+  if (&owner != &stream.device) return fill_from_afar(*this, stream, owner);
+
   for_each_run(to, to, extent, [&](size_t y, size_t z, size_t size) {
     char* start = to.at(0, y, z);
     if (value_size == 1) return set_bytes(stream, start, value, size);
@@ -104,13 +136,12 @@ void Fill::operator()(Stream& stream) const {
 void run(const Copy& copy, std::optional<cudaStream_t> handle) {
   const auto stream = find_stream(handle.value_or(nullptr));
   if (is_empty(copy.extent)) return;
-  if (stream->capturing.capture) return submit(*stream, cudaGraphNodeTypeMemcpy, copy);
+  if (stream->capturing.capture || (handle && stream->captured_by_host())) {
+    return submit(*stream, cudaGraphNodeTypeMemcpy, copy);
+  }
 
   const cudaPointerAttributes to = attributes_of(copy.to.start), from = attributes_of(copy.from.start);
   const bool on_device = to.type == cudaMemoryTypeDevice && from.type == cudaMemoryTypeDevice;
-  if (on_device && to.device != from.device && !can_access_peer(device_at(to.device), device_at(from.device))) {
-    return copy_through_host(copy, *stream, device_at(to.device), device_at(from.device));
-  }
   execute(*stream, copy);
 
   // CUDA is done with pageable memory when even an asynchronous copy returns, and programs rely on it. SYCL is not.

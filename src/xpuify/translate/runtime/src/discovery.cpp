@@ -1,8 +1,8 @@
 // Finding Intel's GPUs, or its CPU device, with no help from the user's environment.
 #include <dlfcn.h>
 
-#include <algorithm>
 #include <cstdlib>
+#include <functional>
 #include <optional>
 
 #include "devices.h"
@@ -25,14 +25,18 @@ class TemporaryVariable {
   std::optional<std::string> old_;
 };
 
-// The devices of one platform, which share its default context.
-std::vector<sycl::device> devices_of(sycl::backend backend, sycl::info::device_type type) {
+// The wanted devices of the first platform that has any. They share its default context.
+template <class Test> std::vector<sycl::device> devices_of(sycl::backend backend, Test is_wanted) {
   for (const sycl::platform& platform : sycl::platform::get_platforms()) {
     if (platform.get_backend() != backend) continue;
-    if (auto found = platform.get_devices(type); !found.empty()) return found;
+    auto found = platform.get_devices();
+    erase_where(found, std::not_fn(is_wanted));
+    if (!found.empty()) return found;
   }
   return {};
 }
+
+bool is_card(const sycl::device& device) { return device.is_gpu() && !describe(device).integrated; }
 
 std::vector<sycl::device> find_cpu() {
   // The wheel's .icd file names a path that does not exist, and its OpenCL loader cannot find its own dependencies.
@@ -45,7 +49,7 @@ std::vector<sycl::device> find_cpu() {
   }
   const TemporaryVariable drivers("OCL_ICD_FILENAMES", driver);
   const TemporaryVariable selector("ONEAPI_DEVICE_SELECTOR", "opencl:cpu");
-  auto found = devices_of(sycl::backend::opencl, sycl::info::device_type::cpu);
+  auto found = devices_of(sycl::backend::opencl, std::mem_fn(&sycl::device::is_cpu));
   if (found.empty()) tell("Intel's CPU runtime does not support this processor, so there is no rehearsal device");
   return found;
 }
@@ -58,15 +62,14 @@ std::vector<sycl::device> find_gpus() {
   if (dlopen("libze_loader.so.1", RTLD_NOW)) {
     const char* chosen = std::getenv("ONEAPI_DEVICE_SELECTOR");
     const TemporaryVariable selector("ONEAPI_DEVICE_SELECTOR", chosen ? chosen : "level_zero:gpu");
-    found = devices_of(sycl::backend::ext_oneapi_level_zero, sycl::info::device_type::gpu);
+    // As in PyTorch, a card hides the processor's own graphics, which may be on a platform that comes before its own.
+    constexpr auto backend = sycl::backend::ext_oneapi_level_zero;
+    found = devices_of(backend, is_card);
+    if (found.empty()) found = devices_of(backend, std::mem_fn(&sycl::device::is_gpu));
   }
   if (found.empty()) {
     tell("no Intel GPU was found. `xpuify doctor` checks the driver; set XPUIFY_DEVICE=rehearsal to run on the CPU");
   }
-
-  // As in PyTorch, a card hides the processor's own graphics.
-  const auto integrated = [](const sycl::device& gpu) { return describe(gpu).integrated; };
-  if (!std::all_of(found.begin(), found.end(), integrated)) erase_where(found, integrated);
   return found;
 }
 

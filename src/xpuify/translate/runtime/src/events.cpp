@@ -36,11 +36,6 @@ std::optional<Event::Recording> recording_of(cudaEvent_t handle) {
   return event.recording;
 }
 
-bool has_happened(const Event::Recording& recording) {
-  return recording.marker.get_info<sycl::info::event::command_execution_status>() ==
-         sycl::info::event_command_status::complete;
-}
-
 void note_that_it_happened(const Event::Recording& recording) {
   if (const auto stream = recording.stream.lock()) {
     stream->known_finished = std::max(stream->known_finished, recording.position);
@@ -116,7 +111,7 @@ cudaError_t cudaEventQuery(cudaEvent_t handle) {
   bool ready = true;
   const cudaError_t error = api([&] {
     const auto recording = recording_of(handle);
-    if (recording && (ready = has_happened(*recording))) note_that_it_happened(*recording);
+    if (recording && (ready = has_happened(recording->marker))) note_that_it_happened(*recording);
   });
   return error || ready ? error : cudaErrorNotReady;
 }
@@ -140,7 +135,7 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
       const auto recording = recording_of(handle);
       const bool timed = !(global<Events>().find(handle)->flags & cudaEventDisableTiming);
       require(recording && timed, cudaErrorInvalidResourceHandle);
-      ready = ready && has_happened(*recording);
+      ready = ready && has_happened(recording->marker);
       return ready ? recording->marker.get_profiling_info<sycl::info::event_profiling::command_end>() : 0;
     };
     require(milliseconds);

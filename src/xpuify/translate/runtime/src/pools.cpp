@@ -12,10 +12,7 @@ struct Pool {
     unsigned long long stream;
     sycl::event freed;
 
-    bool unused() const {
-      return freed.get_info<sycl::info::event::command_execution_status>() ==
-             sycl::info::event_command_status::complete;
-    }
+    bool unused() const { return has_happened(freed); }
   };
 
   explicit Pool(Device& device) : device(device) {}
@@ -32,6 +29,7 @@ namespace {
 struct Pools : Handles<Pool, cudaErrorInvalidValue> {
   std::vector<std::shared_ptr<Pool>> all;  // Destroyed ones too, until they are empty.
   std::map<int, cudaMemPool_t> standard, current;
+  std::vector<std::shared_ptr<Allocation>> in_graphs;  // A host may replay its graph at any time.
 };
 
 cudaMemPool_t create_pool(Device& device) {
@@ -154,7 +152,9 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
     if (stream->capturing.capture) return submit(*stream, cudaGraphNodeTypeMemFree, free_work(pointer));
     const Allocation* found = allocation_at(pointer);
     require(found && found->type == cudaMemoryTypeDevice && found->origin == Allocation::Origin::program);
-    if (found->pool) {
+    if (stream->captured_by_host()) {
+      global<Pools>().in_graphs.push_back(unlist(pointer));
+    } else if (found->pool) {
       execute(*stream, [&](Stream& stream) { give_back(unlist(pointer), stream.id, stream.mark()); });
     } else {
       synchronize(*stream);

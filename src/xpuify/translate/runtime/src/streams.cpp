@@ -97,9 +97,15 @@ void catch_up(Stream& stream, Stream& other, uint64_t& seen) {
   seen = other.submitted;
 }
 
+void refuse_wait_in_capture(const Stream& stream) {
+  refuse_if_captured(stream.capturing);
+  require(!stream.captured_by_host(), cudaErrorStreamCaptureUnsupported);
+}
+
 void wait_until_idle(Stream& stream) {
   const uint64_t submitted = stream.submitted;
   if (stream.known_finished == submitted && stream.kind != Kind::borrowed) return;
+  if (stream.captured_by_host()) return;
   try {
     const Unlocked unlocked;
     stream.queue.wait_and_throw();
@@ -127,9 +133,20 @@ void Stream::wait_for(const sycl::event& event) {
 
 bool Stream::idle() {
   if (known_finished == submitted && kind != Kind::borrowed) return true;
-  if (!queue.ext_oneapi_empty()) return false;
+  if (captured_by_host()) return false;
+  // A program that polls could wait for ever on SYCL's first Level Zero adapter. That holds work back until it is asked
+  // about an event, and calls a queue busy for as long as its last command has no event.
+  const bool was_passed = has_happened(question);
+  if (!queue.ext_oneapi_empty()) {
+    if (was_passed) question = mark();
+    return false;
+  }
   known_finished = submitted;  // Asked again, an OpenCL queue may say that it is busy with the question.
   return true;
+}
+
+bool Stream::captured_by_host() const {
+  return kind == Kind::borrowed && queue.ext_oneapi_get_state() == oneapi::queue_state::recording;
 }
 
 void Stream::begin() {
@@ -147,7 +164,7 @@ void Stream::begin() {
 void Stream::end() {
   if (synchronous()) synchronize(*this);
   // A host synchronises without us, so news of a failed assertion has to be fetched.
-  if (kind == Kind::borrowed && status.has_news()) synchronize(*this);
+  if (kind == Kind::borrowed && status.has_news() && !captured_by_host()) synchronize(*this);
 }
 
 std::shared_ptr<Stream> find_stream(cudaStream_t handle) {
@@ -167,7 +184,7 @@ std::shared_ptr<Stream> find_stream(cudaStream_t handle) {
 const std::vector<std::shared_ptr<Stream>>& streams_of(const Device& device) { return streams_on(device); }
 
 void synchronize(Stream& stream) {
-  refuse_if_captured(stream.capturing);
+  refuse_wait_in_capture(stream);
   for (const auto& other : std::vector(streams_on(stream.device))) {
     if (other.get() == &stream || ordered_together(stream, *other)) wait_until_idle(*other);
   }
@@ -176,8 +193,8 @@ void synchronize(Stream& stream) {
 }
 
 void synchronize(Device& device) {
-  for (const auto& stream : streams_on(device)) refuse_if_captured(stream->capturing);
   if (host()) find_stream(nullptr);
+  for (const auto& stream : streams_on(device)) refuse_wait_in_capture(*stream);
   drain(device);
   require(!sticky_error(), sticky_error());
 }
@@ -233,7 +250,7 @@ cudaError_t cudaStreamQuery(cudaStream_t handle) {
   bool ready = true;
   const cudaError_t error = api([&] {
     const auto stream = find_stream(handle);
-    refuse_if_captured(stream->capturing);
+    refuse_wait_in_capture(*stream);
     for (const auto& other : streams_of(stream->device)) {
       const bool counts = other == stream || (stream->kind == Kind::legacy && other->kind == Kind::blocking);
       if (counts && !other->idle()) ready = false;

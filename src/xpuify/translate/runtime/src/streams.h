@@ -17,6 +17,10 @@ struct Stream;
 // Work that a graph can keep, and run again on any stream.
 using Work = std::function<void(Stream&)>;
 
+inline bool has_happened(const sycl::event& event) {
+  return event.get_info<sycl::info::event::command_execution_status>() == sycl::info::event_command_status::complete;
+}
+
 // A place in a graph that is being captured: after these nodes.
 struct CapturePoint {
   std::shared_ptr<Capture> capture;
@@ -48,6 +52,9 @@ struct Stream : std::enable_shared_from_this<Stream> {
   void wait_for(const sycl::event& event);
   bool idle();
 
+  // Whether the host is capturing its queue into a graph of its own. SYCL then throws at any wait or query.
+  bool captured_by_host() const;
+
   // These two go around each piece of work.
   void begin();
   void end();
@@ -63,6 +70,7 @@ struct Stream : std::enable_shared_from_this<Stream> {
   // Counts of pieces of work.
   uint64_t submitted = 0, known_finished = 0;
   uint64_t seen_by_legacy = 0, seen_of_legacy = 0;
+  sycl::event question;  // The last mark that `idle` made.
 
   Status status;
   Staging staging;
