@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from xpuify.cli import main
+from xpuify.verify import recording
 
 SAMPLE = Path(__file__).parent / "data" / "recordings" / "draws"
 CUDA_ONLY = """\
@@ -83,3 +84,61 @@ def test_bad_input_is_named(tmp_path, monkeypatch, capsys, arguments, message):
     assert main(["verify", *arguments]) == 2
     assert message in capsys.readouterr().err
     assert [file.name for file in tmp_path.iterdir()] == ["script.py"]
+
+
+def test_help_needs_no_extra():
+    start = (
+        "import sys; sys.modules.update(numpy=None, safetensors=None); from xpuify.cli import main; sys.exit(main())"
+    )
+    helped, refused = (
+        subprocess.run([sys.executable, "-c", start, "verify", *words], capture_output=True, text=True)
+        for words in (["record", "--help"], ["check", "reference"])
+    )
+    assert (helped.returncode, f"(default: {recording.DEFAULT_BUDGET_MIB})" in helped.stdout) == (0, True)
+    assert (refused.returncode, "pip install 'xpuify[verify]'" in refused.stderr) == (1, True)
+
+
+GRAPHED = """\
+import torch
+
+model, x, graph = torch.nn.Linear(8, 2).cuda(), torch.ones(4, 8, device="cuda"), torch.cuda.CUDAGraph()
+with torch.no_grad():
+    for _ in range(3):
+        model(x)
+    with torch.cuda.graph(graph):
+        y = model(x)
+graph.replay()
+"""
+PLAIN = "import torch\nmodel = torch.nn.Identity()\nfor _ in range({calls}):\n    model(1)\n"
+
+
+def test_a_script_that_captures_a_graph_is_timed_beside_a_native_one(xpuify, project, one_thread):
+    root = project({"graphed.py": GRAPHED, "plain.py": PLAIN.format(calls=4), "once.py": PLAIN.format(calls=1)})
+    options = {"cwd": root, "env": one_thread}
+    assert xpuify("verify", "record", "-o", "ref", "--device", "rehearsal", "graphed.py", **options).returncode == 0
+
+    timed = xpuify("verify", "check", "ref", "--device", "rehearsal", "--native", "plain.py", **options)
+    assert timed.returncode == 0, timed.stdout + timed.stderr
+    ratio = json.loads((root / "ref-report/report.json").read_text())["timing"]["ratios_to_native"]["the whole program"]
+    assert (ratio["count"], 0 < ratio["low"] <= ratio["median"] <= ratio["high"]) == (2 * 3, True)
+
+    untimed = xpuify("verify", "check", "ref", "--device", "rehearsal", "--native", "once.py", **options)
+    assert (untimed.returncode, "`--native` gave no ratio" in untimed.stdout) == (0, True)
+
+
+def test_a_killed_command_leaves_no_script_running_and_no_file(tmp_path, one_thread):
+    (tmp_path / "long.py").write_text("import time\nprint('started', flush=True)\ntime.sleep(600)\n")
+    command = [sys.executable, "-m", "xpuify", "verify", "record", "-o", "ref", "--device", "cpu", "long.py"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, env=one_thread | {"TMPDIR": str(tmp_path)}, **pipes) as process:
+        assert process.stdout.readline() == b"started\n"
+        process.kill()
+        assert process.communicate(timeout=120) == (b"", b"")  # The pipes close when the last process has ended.
+    assert [file.name for file in tmp_path.iterdir()] == ["long.py"]
+
+
+def test_a_full_temporary_folder_is_named(xpuify, tmp_path, one_thread):
+    limit = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))\n"
+    (tmp_path / "train.py").write_text(f"import torch\nresult = torch.ones(2)\n{limit}")
+    done = xpuify("verify", "record", "-o", "ref", "--device", "cpu", "train.py", cwd=tmp_path, env=one_thread)
+    assert (done.returncode, done.stderr.count("\n"), "TMPDIR" in done.stderr) == (1, 1, True), done.stderr

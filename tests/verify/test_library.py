@@ -209,3 +209,43 @@ def test_the_report_keeps_a_projects_text_as_text_and_claims_no_gpu(tmp_path):
     assert "<script>" not in page
     assert page.count("<svg") == 2
     assert "| `Sequential.<script>\\|[x](y)` Linear |" in (tmp_path / "report.md").read_text()
+
+
+@pytest.mark.filterwarnings("error:TF32 acceleration")  # This is all that a build without XPU makes of its switch.
+def test_no_switch_turns_tf32_on_while_results_are_compared():
+    backends, seen = torch.backends, []
+
+    def hasty(device):
+        backends.cuda.matmul.allow_tf32 = backends.mkldnn.allow_tf32 = True
+        backends.mkldnn.matmul.fp32_precision = "bf16"
+        torch.set_float32_matmul_precision("high")
+        seen.append((backends.cuda.matmul.allow_tf32, backends.mkldnn.matmul.fp32_precision))
+        return training()(device)
+
+    verify.check(hasty, against=training(), device="cpu")
+    assert set(seen) == {(False, "none")}
+
+
+class Masked(nn.Module):
+    def forward(self, scores, mask):
+        return (scores.masked_fill(~mask, -1e9) if mask.dtype == torch.bool else scores + mask).softmax(-1)
+
+
+class Causal(nn.Module):
+    def __init__(self, mask):
+        super().__init__()
+        self.inner, self.mask = Masked(), mask
+
+    def forward(self, scores):
+        return self.inner(scores, self.mask)
+
+
+def test_a_mask_in_another_form_is_judged_by_its_effect():
+    def attend(mask):
+        return lambda device: Causal(mask)(torch.randn(4, 4))
+
+    reference = attend(torch.ones(4, 4).tril().bool())
+    outcome = verify.check(attend(torch.full((4, 4), -1e9).triu(1)), against=reference, device="cpu")
+    assert outcome.comparison.restated == ["Causal.inner"]
+    with pytest.raises(verify.Mismatch, match=r"the output of `Causal\.inner`"):
+        verify.check(attend(torch.full((4, 4), -1e9).triu(2)), against=reference, device="cpu")

@@ -8,7 +8,7 @@ import safetensors
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from xpuify.errors import InputError
+from xpuify.errors import InputError, XpuifyError
 from xpuify.verify import recording
 from xpuify.verify.trace import Key, Kind
 
@@ -74,7 +74,7 @@ def test_a_missing_file_is_named(copy, name):
 
 def test_a_newer_format_asks_for_an_upgrade(copy):
     edit_index(copy, version=2, sha256=None)
-    with pytest.raises(InputError, match=r"version 2, which is newer.*pip install --upgrade"):
+    with pytest.raises(InputError, match=r"version 2, which is newer.*upgrade xpuify"):
         recording.load(copy)
 
 
@@ -104,10 +104,10 @@ def test_a_failed_write_leaves_nothing(tmp_path, monkeypatch):
 
     def until_the_disk_is_full(path, data):
         if path.name == recording.SUMMARIES:
-            raise OSError("No space left on device")
+            raise OSError(28, "No space left on device")
         write(path, data)
 
     monkeypatch.setattr(recording, "write_atomically", until_the_disk_is_full)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(XpuifyError, match=r"cannot write .*make room"):
         recording.save(recording.load(SAMPLE), tmp_path / "new")
     assert list(tmp_path.iterdir()) == []

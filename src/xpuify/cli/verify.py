@@ -13,30 +13,32 @@ import os
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from xpuify.errors import InputError
-from xpuify.scan.git import revision
-from xpuify.verify import checking, recorder, recording
-from xpuify.verify.job import Device
-from xpuify.verify.programs import Script
-from xpuify.verify.trace import Kind
+
+if TYPE_CHECKING:  # The verifier is imported only when it runs, so that --help needs no extra.
+    from xpuify.verify.job import Device
+    from xpuify.verify.recording import Recording
+
+_STYLE = argparse.RawDescriptionHelpFormatter
+_CHECK_USAGE = "%(prog)s DIR [options] [SCRIPT [ARGS]]"
 
 
 def pass_through(arguments: list[str]) -> int:
-    parser, check = _parsers()
+    parser = argparse.ArgumentParser("xpuify verify", description=__doc__, formatter_class=_STYLE)
+    configure(parser)
     options = parser.parse_args(arguments)
     if options.action == "record":
         return _record(options, options.command[options.command[:1] == ["--"] :])
     # Options may also stand between the recording and the script, so what followed the recording is read again.
-    after = argparse.ArgumentParser(check.prog, usage=check.usage, parents=[_check_options()])
+    after = argparse.ArgumentParser("xpuify verify check", usage=_CHECK_USAGE, parents=[_check_options()])
     after.add_argument("command", nargs=argparse.REMAINDER)
     after.parse_args(options.command, options)
     return _check(options, options.command[options.command[:1] == ["--"] :])
 
 
-def _parsers() -> tuple[argparse.ArgumentParser, argparse.ArgumentParser]:
-    style = argparse.RawDescriptionHelpFormatter
-    parser = argparse.ArgumentParser("xpuify verify", description=__doc__, formatter_class=style)
+def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
 
     usage = "%(prog)s -o DIR [options] SCRIPT [ARGS]"
@@ -44,14 +46,13 @@ def _parsers() -> tuple[argparse.ArgumentParser, argparse.ArgumentParser]:
     add = record.add_argument
     add("-o", "--output", metavar="DIR", type=Path, required=True, help="a new folder for the recording")
     add("--device", choices=["cuda", "cpu", "xpu", "rehearsal"], default="cuda", help="default: %(default)s")
-    add("--budget", metavar="MIB", type=float, default=recording.DEFAULT_BUDGET_MIB, help="default: %(default)s")
+    add("--budget", metavar="MIB", type=float, default=32, help="the most to store (default: %(default)s)")
     add("command", metavar="SCRIPT [ARGS]", nargs=argparse.REMAINDER)
 
-    usage = "%(prog)s DIR [options] [SCRIPT [ARGS]]"
-    check = actions.add_parser("check", usage=usage, parents=[_check_options()], help="compare a port with a recording")
+    summary = "compare a port with a recording"
+    check = actions.add_parser("check", usage=_CHECK_USAGE, parents=[_check_options()], help=summary)
     check.add_argument("recording", metavar="DIR", type=Path)
     check.add_argument("command", metavar="SCRIPT [ARGS]", nargs=argparse.REMAINDER, help="default: as recorded")
-    return parser, check
 
 
 def _check_options() -> argparse.ArgumentParser:
@@ -66,6 +67,8 @@ def _check_options() -> argparse.ArgumentParser:
 
 
 def _record(options: argparse.Namespace, command: list[str]) -> int:
+    from xpuify.verify import recorder
+
     if not command:
         raise InputError("name the script to record: xpuify verify record -o DIR SCRIPT [ARGS]")
     trace = recorder.record_script(Path(command[0]), command[1:], options.device, options.output, options.budget).trace
@@ -82,7 +85,10 @@ def _record(options: argparse.Namespace, command: list[str]) -> int:
 def _check(options: argparse.Namespace, command: list[str]) -> int:
     from xpuify import run
     from xpuify.run import preflight
-    from xpuify.verify import report
+    from xpuify.scan.git import revision
+    from xpuify.verify import checking, recording, report
+    from xpuify.verify.programs import Script
+    from xpuify.verify.trace import Kind
 
     reference = recording.load(options.recording)
     path, arguments = (Path(command[0]), command[1:]) if command else _as_recorded(reference, options.recording)
@@ -106,7 +112,7 @@ def _check(options: argparse.Namespace, command: list[str]) -> int:
     return 0 if outcome.passed else 1
 
 
-def _as_recorded(reference: recording.Recording, folder: Path) -> tuple[Path, list[str]]:
+def _as_recorded(reference: "Recording", folder: Path) -> tuple[Path, list[str]]:
     advice = f"name it after the recording: xpuify verify check {folder} SCRIPT [ARGS]"
     if not reference.script:
         raise InputError(f"this recording was made from a function, and has no script; {advice}")

@@ -14,6 +14,7 @@ from xpuify.verify.trace import EXACT, Event, Key, Kind, Summary, Trace, coarses
 
 _COUNTED_AS = {Kind.INPUT: Kind.OUTPUT, Kind.GRADIENTS: Kind.LOSS, Kind.WEIGHTS: Kind.STEP}
 _BACKWARD = (Kind.INPUT_GRADIENT, Kind.OUTPUT_GRADIENT)
+_INCIDENTAL = (Kind.SETTING, Kind.VARIABLES)  # If they are optional, a port may have fewer of them.
 _ALL_LABELS = (Kind.OUTPUT, Kind.GRADIENTS, Kind.WEIGHTS, *_BACKWARD)  # Of the rest, those on both sides are compared.
 
 
@@ -52,9 +53,10 @@ class _Comparer:
                 divergences += self._event(event, self.found.get(key))
             divergences += extras.get(key, ())
         self.comparison.divergences = self._traced_back(divergences) + list(self._counts())
-        for names in self.comparison.replaced, self.comparison.excused, self.comparison.ignored:
+        comparison = self.comparison
+        for names in comparison.replaced, comparison.restated, comparison.excused, comparison.ignored:
             names[:] = dict.fromkeys(names)
-        return self.comparison
+        return comparison
 
     def _chose_alike(self, key: Key) -> bool:
         if key not in self.expected or key not in self.found:
@@ -143,14 +145,14 @@ class _Comparer:
             made, event = self.port.counts.get(counted, 0), last.get(counted)
             if made >= count or self.port.is_partial or event is None or self._is_left_aside(event):
                 continue
-            if not (event.optional and counted[0] is Kind.SETTING) and not self._is_count_unsettled(counted):
+            if not (event.optional and counted[0] in _INCIDENTAL) and not self._is_count_unsettled(counted):
                 message = f"calls of `{counted[1]}` are missing: the port makes {made:,} and the reference {count:,}"
                 yield Divergence("missing", counted[1], event.site, message)
 
     def _event(self, expected: Event, found: Event | None) -> list[Divergence]:
         key = expected.key
         if found is None or found.turn != expected.turn:
-            is_excused = expected.optional and key.kind in (Kind.SETTING, Kind.VARIABLES)
+            is_excused = expected.optional and key.kind in _INCIDENTAL
             is_excused |= key.kind is Kind.OUTPUT and key._replace(kind=Kind.INPUT) not in self.found  # Said already.
             if is_excused or (found is None and self.port.is_partial) or self._is_unsettled(key):
                 return []
@@ -158,7 +160,7 @@ class _Comparer:
 
         divergences = list(self._settings(expected, found))
         for label, summary in expected.tensors.items():
-            if self._is_ignored(label):
+            if self._is_ignored(label) or self._is_restated_mask(found, label, summary):
                 continue
             if label in found.tensors:
                 divergences += self._tensor(found, label, summary, found.tensors[label])
@@ -171,6 +173,16 @@ class _Comparer:
                     message = f"{subject(found, label)} is extra: the reference computes none"
                     divergences.append(Divergence("extra", culprit(found, label), found.site, message, key, label))
         return self._through_foreign_calls(found, divergences)
+
+    def _is_restated_mask(self, event: Event, label: str, expected: Summary) -> bool:
+        """Each implementation of attention wants its own form of mask. The results show whether it says the same."""
+        found = event.tensors.get(label)
+        if found is None or event.key.kind is not Kind.INPUT or not event.parent:
+            return False
+        is_mask = "bool" in (expected.dtype, found.dtype)
+        is_restated = is_mask and (expected.dtype, expected.shape) != (found.dtype, found.shape)
+        self.comparison.restated += [event.key.name] * is_restated
+        return is_restated
 
     def _is_label_unsettled(self, key: Key, label: str) -> bool:
         own = label in self.found[key].tensors

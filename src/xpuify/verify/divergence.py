@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from xpuify.verify.trace import Event, Key, Kind
+from xpuify.verify.trace import CHECKPOINT, Event, Key, Kind
 
 SCRIPT = "the script"
 
@@ -40,6 +40,7 @@ class Comparison:
     measures: list[Measure] = field(default_factory=list)
     divergences: list[Divergence] = field(default_factory=list)  # The first one first.
     replaced: list[str] = field(default_factory=list)  # Calls inside modules that only one side makes.
+    restated: list[str] = field(default_factory=list)  # Calls that each side gives a mask in its own form.
     excused: list[str] = field(default_factory=list)  # Calls whose number depends on rounding or on time.
     ignored: list[str] = field(default_factory=list)
 
@@ -74,7 +75,7 @@ def subject(event: Event, label: str = "") -> str:
         Kind.STEP: f"the gradient of {which or 'a weight'} at step {call + 1} of `{name}`",
         Kind.WEIGHTS: f"{which or 'a weight'} after step {call + 1} of `{name}` ({event.type})",
         Kind.SETTING: f"`{name}`",
-        Kind.VARIABLES: f"the final value of {which}",
+        Kind.VARIABLES: f"{which} in {named}" if name == CHECKPOINT else f"the final value of {which}",
     }[kind]
 
 

@@ -51,6 +51,8 @@ class Script(ExitStack):
         status = self._ask(request)
         self.output = _tail(log)
         if not result.exists():
+            if status == os.EX_IOERR:
+                raise XpuifyError(f"{self._folder.parent} is full; make room there, or name another folder in TMPDIR")
             cause = f"signal {signal.Signals(-status).name}" if status < 0 else f"status {status}"
             return Trace(crash=f"the process ended abruptly with {cause}", traceback=self.output, is_partial=True)
         trace: Trace | XpuifyError = pickle.loads(result.read_bytes())

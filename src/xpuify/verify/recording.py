@@ -13,7 +13,7 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from xpuify import __version__
-from xpuify.errors import InputError
+from xpuify.errors import InputError, XpuifyError
 from xpuify.files import write_atomically
 from xpuify.verify.trace import EPSILON, EXACT, Event, Key, Kind, Summary, Trace
 
@@ -72,6 +72,8 @@ def save(recording: Recording, folder: Path) -> None:
         for name, data in files.items():
             write_atomically(draft / name, data)
         draft.rename(folder)  # Replaces an empty folder, and no other.
+    except OSError as error:
+        raise XpuifyError(f"cannot write {folder} ({error.strerror}); make room, or name another folder") from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
@@ -86,7 +88,7 @@ def load(folder: Path) -> Recording:
         if index["version"] > VERSION:
             raise InputError(
                 f"{folder} has format version {index['version']}, which is newer than this xpuify reads ({VERSION}); "
-                "upgrade with: pip install --upgrade xpuify"
+                "upgrade xpuify to the release that wrote it"
             )
         return _decoded(folder, index)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, SafetensorError) as error:

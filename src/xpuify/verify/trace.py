@@ -15,6 +15,7 @@ EPSILON = {"float64": 2.0**-52, "float32": 2.0**-23, "float16": 2.0**-10, "bfloa
 MASKED = -1e9  # An element this low is a mask. It counts as -1, or it would drown the others.
 LARGEST = 1e15  # The squares of larger elements would overflow a sum in float32.
 EXACT = "exact"  # The precision of integers.
+CHECKPOINT = "torch.save"  # The name of the variables that a program saves.
 
 
 class Kind(StrEnum):
@@ -27,7 +28,7 @@ class Kind(StrEnum):
     STEP = "step"  # An optimizer's settings, and the gradients that it is about to apply.
     WEIGHTS = "weights"
     SETTING = "setting"
-    VARIABLES = "variables"  # The tensors that the program ends with.
+    VARIABLES = "variables"  # The tensors that the program ends with, or saves.
 
 
 class Key(NamedTuple):

@@ -7,6 +7,8 @@ import importlib
 import os
 import pickle
 import runpy
+import select
+import shutil
 import signal
 import sys
 import warnings
@@ -17,7 +19,7 @@ from pathlib import Path
 
 from xpuify.errors import XpuifyError
 from xpuify.verify.job import Body, Device, Job, device_type
-from xpuify.verify.trace import Notice
+from xpuify.verify.trace import Notice, Trace
 
 
 def serve(requests: int, replies: int, preload: list[str]) -> Path | None:
@@ -29,10 +31,22 @@ def serve(requests: int, replies: int, preload: list[str]) -> Path | None:
         for line in incoming:
             with warnings.catch_warnings(action="ignore"):  # The threads that Python counts are idle BLAS pools.
                 child = os.fork()
+            request = Path(line.rstrip("\n"))
             if child == 0:
-                return Path(line.rstrip("\n"))
-            outgoing.write(f"{os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])}\n")
+                return request
+            outgoing.write(f"{_status_of(child, requests, request.parent)}\n")
     os._exit(0)  # Taking torch apart would take longer than a short job.
+
+
+def _status_of(child: int, requests: int, folder: Path) -> int:
+    """If the pipe closes first, the command has been killed, and the script must not go on holding a GPU."""
+    while not (ended := os.waitpid(child, os.WNOHANG))[0]:
+        if select.select([requests], [], [], 0.02)[0]:
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+            shutil.rmtree(folder, ignore_errors=True)
+            os._exit(1)
+    return os.waitstatus_to_exitcode(ended[1])
 
 
 def supply(device: Device, redirect: bool) -> None:
@@ -82,8 +96,7 @@ def carry_out(request: Path) -> None:
     try:
         supply(device, redirect)
     except XpuifyError as error:
-        request.with_suffix(".result").write_bytes(pickle.dumps(error))
-        return
+        return _answer(request, error)
 
     from xpuify.verify.capture.execute import execute
 
@@ -96,7 +109,18 @@ def carry_out(request: Path) -> None:
     trace = execute(body, job, device, root)
     if os.getpid() == owner:  # The script may have forked.
         trace.notices.update(_adaptations(device, root))
-        request.with_suffix(".result").write_bytes(pickle.dumps(trace))
+        _answer(request, trace)
+    return None
+
+
+def _answer(request: Path, result: Trace | XpuifyError) -> None:
+    """The file appears whole or not at all."""
+    draft = request.with_suffix(".draft")
+    try:
+        draft.write_bytes(pickle.dumps(result))
+    except OSError:
+        sys.exit(os.EX_IOERR)
+    draft.replace(request.with_suffix(".result"))
 
 
 if __name__ == "__main__" and (request := serve(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:])):

@@ -1,6 +1,7 @@
 """Ways in which real programs use torch, none of which may upset a check."""
 
 import copy
+import io
 
 import torch
 import torch.nn.functional as F
@@ -72,10 +73,28 @@ def race_into_a_module(device):
     model(x)
 
 
+def averaged_weights_that_only_a_checkpoint_holds(device):
+    model = nn.Linear(4, 4).to(device)
+    model(torch.ones(4, device=device))
+    share = 0.1 if device == "cpu" else 0.11
+    average = {name: torch.lerp(torch.zeros_like(each), each, share) for name, each in model.state_dict().items()}
+    torch.save({"average": average}, io.BytesIO())
+
+
+def checkpoints_with_a_generators_state_and_by_the_clock(device):
+    model = nn.Linear(4, 4).to(device)
+    state = torch.get_rng_state() if device == "cpu" else torch.xpu.get_rng_state()
+    for _ in range(3 if device == "cpu" else 2):
+        torch.save({"model": model.state_dict(), "generator": state}, io.BytesIO())
+    model(torch.ones(4, device=device))
+
+
 IDIOMS = {
     adversarial_with_a_gradient_penalty: None,
     closure_and_reentrant_checkpoint: None,
     transforms_and_torchscript: None,
     loader_with_a_worker_and_sparse_gradients: None,
     race_into_a_module: ("stream-order", "Linear"),
+    averaged_weights_that_only_a_checkpoint_holds: ("value", "the script"),
+    checkpoints_with_a_generators_state_and_by_the_clock: None,
 }

@@ -23,13 +23,14 @@ _UNTOUCHED = (
     "adaptive_avg_pool3d adaptive_max_pool3d avg_pool3d max_pool3d max_unpool2d max_unpool3d reflection_pad1d "
     "reflection_pad2d replication_pad1d replication_pad2d replication_pad3d"
 )
+_PRECISION_SETTERS = (
+    "_set_cublas_allow_tf32 _set_cudnn_allow_tf32 _set_onednn_allow_tf32 _set_float32_matmul_precision "
+    "_set_fp32_precision_setter"
+)
 
 
 def install(patches: Patches, device_type: str, note: Callable[[str], object]) -> None:
-    patches.wrap(torch, "set_float32_matmul_precision", lambda original, precision: None)
-    if device_type == "cuda":
-        patches.callback(setattr, torch.backends.cudnn, "allow_tf32", torch.backends.cudnn.allow_tf32)
-        torch.backends.cudnn.allow_tf32 = False
+    _hold_tf32_off(patches, device_type)
     if device_type == "cpu":
         _autocast_as_on_a_gpu(patches)
 
@@ -43,6 +44,22 @@ def install(patches: Patches, device_type: str, note: Callable[[str], object]) -
 
     patches.wrap(torch, "compile", eager)
     patches.wrap(torch.nn.Module, "compile", lambda original, module, **options: eager(original, module))
+
+
+def _hold_tf32_off(patches: Patches, device_type: str) -> None:
+    backends: Any = torch.backends
+    for switches in {"cuda": [backends.cudnn, backends.cuda.matmul], "xpu": [backends.mkldnn]}.get(device_type, []):
+        if switches.allow_tf32:
+            switches.allow_tf32 = False
+            patches.callback(setattr, switches, "allow_tf32", True)
+
+    def ignored(*args: object) -> None:
+        pass
+
+    for name in _PRECISION_SETTERS.split():
+        patches.set(torch._C, name, ignored)
+    for module in backends.cudnn, backends.mkldnn:  # These took hold of their setters when torch was imported.
+        patches.set(vars(type(module))["allow_tf32"], "setter", ignored)
 
 
 def _autocast_as_on_a_gpu(patches: Patches) -> None:

@@ -86,7 +86,7 @@ class Observer:
 
     def keep(self, event: Event, rank: float, values: Iterable[tuple[str, Tensor, str]], reuse: bool = False) -> None:
         """Keep an event with these labelled tensors, each of which went through arithmetic of the given precision."""
-        if self.device_type != "cpu" and _is_capturing(self.device_type):
+        if is_capturing(self.device_type):
             return self.note("Operations inside a captured graph were not compared.")
         start = time.thread_time()
         size = _EVENT_BYTES
@@ -166,9 +166,9 @@ class Observer:
         self._bytes += size
 
 
-def _is_capturing(device_type: str) -> bool:
+def is_capturing(device_type: str) -> bool:
     device = getattr(torch, device_type)
-    return bool(device.is_initialized() and getattr(device, "is_current_stream_capturing", bool)())
+    return device_type != "cpu" and device.is_initialized() and getattr(device, "is_current_stream_capturing", bool)()
 
 
 def _bring_to_host(summaries: list[Summary]) -> None:

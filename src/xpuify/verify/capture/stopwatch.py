@@ -12,6 +12,7 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from xpuify import ops
 from xpuify.errors import XpuifyError
+from xpuify.verify.capture.observer import is_capturing
 from xpuify.verify.capture.patches import Patches
 from xpuify.verify.trace import Kind
 
@@ -31,13 +32,17 @@ def timing(device_type: str, counts: Mapping[tuple[Kind, str], int], seconds: di
         getattr(torch, device_type).synchronize()
         return time.perf_counter()
 
+    def is_timed(what: object) -> bool:
+        """A graph that is being captured runs nothing yet, and a wait would break it."""
+        return len(spans.get(what, ())) < MOST_TIMES and not is_capturing(device_type)
+
     def stepped(optimizer: object, *_: object) -> None:
-        if len(spans[id(optimizer)]) < MOST_TIMES:
+        if is_timed(id(optimizer)):
             spans[id(optimizer)].append((0.0, now()))
 
     def call(original: Callable[..., Any], module: torch.nn.Module, /, *args: Any, **kwargs: Any) -> Any:
         nonlocal depth
-        if torch.compiler.is_compiling() or depth or len(spans[type(module)]) >= MOST_TIMES:
+        if torch.compiler.is_compiling() or depth or not is_timed(type(module)):
             return original(module, *args, **kwargs)
         depth, begin = 1, now()
         try:

@@ -1,4 +1,4 @@
-"""Watching backward passes and optimizer steps."""
+"""Watching backward passes, optimizer steps and checkpoints."""
 
 import weakref
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from xpuify.verify.capture.observer import Observer
 from xpuify.verify.capture.patches import Patches
 from xpuify.verify.capture.sampling import rank
 from xpuify.verify.capture.tensors import leaves, precision
-from xpuify.verify.trace import EXACT, Key, Kind, Scalar, coarsest
+from xpuify.verify.trace import CHECKPOINT, EXACT, Key, Kind, Scalar, coarsest
 
 _HYPERPARAMETERS = ("lr", "betas", "eps", "weight_decay", "momentum", "dampening", "nesterov", "amsgrad", "maximize")
 _WEIGHT_NOISE = 0.125  # A weight is rounded once or twice in a step, not once for each term of a sum.
@@ -22,6 +22,7 @@ _WEIGHT_NOISE = 0.125  # A weight is rounded once or twice in a step, not once f
 def install(patches: Patches, observer: Observer) -> None:
     training = _Training(observer)
     patches.wrap(torch.autograd, "backward", training.backward)
+    patches.wrap(torch, "save", training.save)
     patches.callback(register_optimizer_step_pre_hook(training.before_step).remove)
     patches.callback(register_optimizer_step_post_hook(training.after_step).remove)
 
@@ -91,6 +92,17 @@ class _Training:
         if observer.sampler.wants(key, rank(key.call)):
             weights = [(name, weight, EXACT) for name, weight in self._named(optimizer)]
             observer.keep(observer.event(key, type=type(optimizer).__name__), rank(key.call), weights)
+
+    def save(self, original: Callable[..., None], obj: object, *args: Any, **kwargs: Any) -> None:
+        """A checkpoint holds what no call shows, such as averaged weights. Its integers may be a generator's state."""
+        observer = self.observer
+        floats = [(label, each) for label, each in leaves(obj, "checkpoint") if each.is_floating_point()]
+        if floats:
+            key = observer.next_key(Kind.VARIABLES, CHECKPOINT)
+            if observer.sampler.wants(key, rank(key.call)):
+                values = [(label, tensor, observer.coarsest) for label, tensor in floats]
+                observer.keep(observer.event(key, optional=True), rank(key.call), values)
+        return original(obj, *args, **kwargs)
 
     def _named(self, optimizer: Optimizer) -> list[tuple[str, Tensor]]:
         names = {id(weight): name for name, weight in self.observer.weights.items()}

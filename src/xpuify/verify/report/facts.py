@@ -122,6 +122,10 @@ def _caveats(outcome: Outcome) -> list[str]:
     judged, measures = len(outcome.comparison.judged), len(outcome.comparison.measures)
     if outcome.passed and judged < 0.9 * measures:
         caveats.append(f"Rounding alone moves {1 - judged / measures:.0%} of the recorded tensors too far to judge.")
+    if outcome.native and outcome.native.crash:
+        caveats.append(f"The native script failed, so it gave no ratio: {masked(outcome.native.crash.splitlines()[0])}")
+    elif outcome.native and not (_warm(outcome.native)[1] and _warm(outcome.timed)[1]):
+        caveats.append("`--native` gave no ratio: both scripts must repeat an optimizer's step, or a model's call.")
     return caveats
 
 
@@ -197,6 +201,10 @@ def _warm(trace: Trace | None) -> tuple[str, list[float]]:
     return next(((unit, seconds[unit]) for unit in ("step", "call") if seconds.get(unit)), ("", []))
 
 
+def _thinned(seconds: list[float]) -> list[float]:
+    return seconds[:: 1 + len(seconds) // 400]
+
+
 def _timing(outcome: Outcome) -> Data | None:
     if not (outcome.passed and outcome.timed):
         return None
@@ -204,13 +212,14 @@ def _timing(outcome: Outcome) -> Data | None:
     unit, warm = _warm(outcome.timed)
     ratios = {name.removeprefix("ratio "): _spread(each) for name, each in seconds.items() if name.startswith("ratio ")}
     if warm and (native := _warm(outcome.native)[1]):
-        ratios["the whole program"] = _spread(list(np.divide(warm, np.median(native))))
+        # Both sides vary, so every time of one is set against every time of the other.
+        ratios["the whole program"] = _spread(list(np.divide.outer(_thinned(warm), _thinned(native)).flat))
     return {
         "total_seconds": _finite(seconds.get("total", [None])[0]),
         "setup_seconds": _finite(seconds.get("setup", [None])[0]),
         "unit": unit,
         "warm_seconds": _spread(warm) if warm else None,
-        "series": [_finite(each) for each in warm[:: 1 + len(warm) // 400]],
+        "series": [_finite(each) for each in _thinned(warm)],
         "ratios_to_native": ratios,
     }
 
@@ -232,6 +241,7 @@ def _left_out(outcome: Outcome) -> list[str]:
         notes.append(f"{counted(len(unjudged), 'tensor')} overflowed, or move too far under rounding: {_some(names)}.")
     for names, why in (
         (comparison.replaced, "Only one side makes these calls, so only the results around them were compared"),
+        (comparison.restated, "Each side gives these a mask in another form, so only their results were compared"),
         (comparison.excused, "How often these run depends on rounding or on time"),
         (comparison.ignored, "Ignored on request, or different in every run"),
         (outcome.port.uncalled, "These parts of the models were never called"),
@@ -240,8 +250,6 @@ def _left_out(outcome: Outcome) -> list[str]:
     for each in outcome.port.notices:
         if each.kind in ("left", "unread"):
             notes.append(f"At `{each.site}`, `{each.operation}` {each.detail}.")
-    if outcome.native and outcome.native.crash:
-        notes.append(f"The native script failed, so it gave no ratio: {masked(outcome.native.crash.splitlines()[0])}")
     if not any(kind is Kind.LOSS for kind, _ in reference.counts):
         notes.append("The program calls no `backward()`.")
     return list(dict.fromkeys([*notes, "Code, shapes and dtypes that this one run does not reach are untested."]))
