@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xpuify.run.redirect import ptx
 from xpuify.run.redirect.rewrite import compiled, rewritten
 
 CUDA_NAMES = st.sampled_from(["cuda", "cuda:0", "cuda:12"])
@@ -80,21 +79,6 @@ def test_real_files_compile_with_every_statement_in_its_line(name):
         return {node.lineno for node in ast.walk(tree) if isinstance(node, ast.stmt)}
 
     assert lines(tree) == lines(ast.parse(source))
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        "'cos.approx.f32 $0, $1;', '=f,f', [x], tl.float32, True, 4",
-        "'cos.approx.f16 $0, $1;', '=h,h', [x], tl.float16, True, 1",
-        "'add.rz.f32 $0, $1, $2;', '=f,f,f', [x, x], tl.float32, True, 1",
-        "'add.f32 $0, $1, $3;', '=f,f,f', [x, x], tl.float32, True, 1",
-        "'cos.approx.f32 $0, $1; neg.f32 $0, $0;', '=f,f', [x], tl.float32, True, 1",
-    ],
-)
-def test_other_ptx_is_left(arguments):
-    text = f"y = tl.inline_asm_elementwise({arguments})\n"
-    assert ptx.portable(text) == (text, [(1, False)])
 
 
 @pytest.mark.parametrize(

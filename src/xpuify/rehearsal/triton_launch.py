@@ -17,12 +17,23 @@ import numpy as np
 import torch
 from triton.backends.compiler import GPUTarget
 from triton.runtime import interpreter
+from triton.runtime.autotuner import Autotuner
 from triton.runtime.driver import driver
 from triton.runtime.jit import JITFunction, TensorWrapper
 
 from xpuify.rehearsal import graphs, triton_math
 from xpuify.rehearsal.shim import host, record_launch
 
+# The launch options of Intel's back end.
+_OPTIONS = """
+    allow_fp8e4b15 allow_fp8e4nv allowed_dot_input_precisions arch cluster_dims code_sinking debug
+    default_dot_input_precision dynamic_shared_memory enable_fp_fusion extern_libs generate_native_code grf_mode
+    instrumentation_mode launch_cooperative_grid loop_distribute max_num_imprecise_acc_default num_ctas num_stages
+    num_warps optimize_epilogue reduce_variable_liveness sanitize_overflow sub_32_dpas supported_fp8_dtypes use_barrier
+    warp_size
+"""
+
+_prune = Autotuner.prune_configs
 _interpret = interpreter.InterpretedFunction.run
 _one_at_a_time = threading.RLock()  # The interpreter keeps the grid, and its patches to the language, in globals.
 
@@ -31,6 +42,7 @@ def install() -> None:
     interpreter.InterpretedFunction.run = _launch
     JITFunction.run = lambda kernel, *arguments, **options: _interpreted(kernel).run(*arguments, **options)
     JITFunction.__call__ = lambda kernel, *arguments, **options: _interpreted(kernel)(*arguments, **options)
+    Autotuner.prune_configs = _distinct_configs
     driver._default = driver._active = Driver()
     triton_math.install()
     # torch.compile cannot build a kernel's IR here, and safely takes it to write every argument. That is no news.
@@ -48,9 +60,36 @@ def _interpreted(kernel: Any) -> Any:
     return interpreted
 
 
+def _distinct_configs(tuner: Any, arguments: dict[str, Any]) -> list[Any]:
+    """Warps and stages mean nothing to the interpreter, so one configuration runs for all that differ only in those."""
+    distinct: dict[str, Any] = {}
+    for config in _prune(tuner, arguments):
+        given = config.all_kwargs()
+        seen = {name: given[name] if name in tuner.arg_names else None for name in given}
+        distinct.setdefault(repr(seen), config)
+    return list(distinct.values())
+
+
+class _Compiled:
+    """What a launch or `warmup` returns. Like Triton's, it can be launched again with every argument by position."""
+
+    n_regs = n_spills = 0
+    metadata = SimpleNamespace(shared=0)
+
+    def __init__(self, kernel: Any) -> None:
+        self.name, self._kernel = kernel.__name__, kernel
+
+    def _init_handles(self) -> None:
+        """There is nothing to load."""
+
+    def __getitem__(self, grid: Sequence[int]) -> Callable[..., Any]:
+        return lambda *arguments, stream=None: _launch(self._kernel, *arguments, grid=grid, warmup=False)
+
+
 def _launch(kernel: Any, *arguments: Any, grid: Any, warmup: bool, **options: Any) -> Any:
-    compiled = SimpleNamespace(name=kernel.__name__, n_regs=0, n_spills=0, metadata=SimpleNamespace(shared=0))
-    compiled._init_handles = lambda: None
+    for name in options.keys() - {*kernel.arg_names, *_OPTIONS.split()}:
+        raise KeyError(f"Keyword argument {name} was specified but unrecognised by Intel's back end")
+    compiled = _Compiled(kernel)
     if warmup:
         return compiled
 
@@ -60,7 +99,8 @@ def _launch(kernel: Any, *arguments: Any, grid: Any, warmup: bool, **options: An
     _check(kernel.__name__, tensors)
 
     def run() -> None:
-        with _one_at_a_time, torch._C._DisableTorchDispatch():
+        # A card says nothing of an overflow or a NaN, which kernels often make in lanes that they then discard.
+        with _one_at_a_time, torch._C._DisableTorchDispatch(), np.errstate(all="ignore"):
             _interpret(kernel, *host_arguments, grid=_as_tuple(grid), warmup=False, **host_options)
 
     graphs.capture_call(run, tensors)

@@ -30,6 +30,7 @@ LIBDEVICE: dict[str, Callable[..., torch.Tensor]] = {
 
 
 def install() -> None:
+    InterpreterBuilder.binary_op = _typing_truths(InterpreterBuilder.binary_op)
     for name in "binary_op", "unary_op", "create_clampf", "create_fma":
         setattr(InterpreterBuilder, name, _in_float32(getattr(InterpreterBuilder, name)))
     InterpreterBuilder.create_dot = _in_float32(InterpreterBuilder.create_dot, narrow=False)
@@ -41,9 +42,18 @@ def install() -> None:
             setattr(libdevice, name, wraps(getattr(libdevice, name))(_elementwise(function)))
 
 
+def _typing_truths(method: Callable[..., Any]) -> Callable[..., Any]:
+    """A comparison's result would keep its operands' dtype, and turn into that when it is broadcast."""
+
+    def compute(builder: Any, *operands: Any) -> Any:
+        result = method(builder, *operands)
+        return TensorHandle(result.data, tl.int1) if result.data.dtype == np.bool_ else result
+
+    return compute
+
+
 def _is_bfloat16(value: Any) -> bool:
-    # A comparison's result keeps its operands' dtype, over booleans.
-    return isinstance(value, TensorHandle) and value.dtype.scalar == tl.bfloat16 and value.data.dtype == np.uint16
+    return isinstance(value, TensorHandle) and value.dtype.scalar == tl.bfloat16
 
 
 def _widen(value: Any) -> Any:

@@ -27,6 +27,7 @@ def install() -> None:
     _serve_default_tensor_type()
     _serve_data_parallel()
     when_imported("torch.utils.cpp_extension", _translate_extensions)
+    when_imported("triton", _serve_triton)
     torch.xpu.Stream.cuda_stream = property(_refuse_handle)  # type: ignore[attr-defined]
     vars(torch.cuda)["_lazy_init"] = _refuse_cuda
 
@@ -105,6 +106,12 @@ def _translate_extensions(cpp_extension: ModuleType) -> None:
     from xpuify.translate.extension import jit
 
     jit.adapt(cpp_extension)
+
+
+def _serve_triton(triton: ModuleType) -> None:
+    from xpuify.run import triton_dialect
+
+    triton_dialect.install()
 
 
 def _refuse_handle(stream: object) -> NoReturn:

@@ -39,6 +39,44 @@ def test_an_autotuned_kernel_works_in_place():
     assert_close(add_tanh(torch.ones(10, device="xpu"), source), 1 + source.tanh())
 
 
+@triton.jit
+def count_kernel(total, step: tl.constexpr):
+    tl.store(total, tl.load(total) + step)
+
+
+def test_autotuning_runs_once_for_configurations_that_the_interpreter_cannot_tell_apart():
+    configs = [triton.Config({"step": step}, num_warps=warps) for step in (1, 10) for warps in (2, 4, 8)]
+    total = torch.zeros(1, device="xpu")
+    triton.autotune(configs, key=[])(count_kernel)[(1,)](total)
+    assert total.item() == 1 + 10 + 1
+
+
+def test_an_option_that_intel_lacks_fails_as_on_a_card():
+    total = torch.zeros(1, device="xpu")
+    count_kernel[(1,)](total, 1, grf_mode="256")
+    with pytest.raises(KeyError, match="maxnreg"):
+        count_kernel[(1,)](total, 1, maxnreg=128)
+
+
+def test_a_compiled_kernel_can_be_launched():
+    total = torch.zeros(1, device="xpu")
+    count_kernel.warmup(total, 2, grid=(1,))[(3, 1, 1)](total, 2)
+    assert total.item() == 6
+
+
+@triton.jit
+def logarithm_kernel(values, limit):
+    x = tl.load(values + tl.arange(0, 2))
+    tl.store(values + tl.arange(0, 2), tl.where((x > 0) & (tl.load(limit) > 0), tl.log(x), 7))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_compared_scalar_is_a_mask_and_a_discarded_nan_is_no_news():
+    values = torch.tensor([-1.0, 1.0], device="xpu")
+    logarithm_kernel[(1,)](values, torch.ones(1, device="xpu"))
+    assert values.tolist() == [7, 0]
+
+
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_arithmetic(dtype):
     source = torch.randn(16, 16, device="xpu", dtype=dtype)

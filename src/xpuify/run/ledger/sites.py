@@ -5,7 +5,7 @@ import sys
 from functools import cache
 from types import FrameType
 
-_MACHINERY = ("torch", "triton", "xpuify", "importlib", "contextlib", "functools", "copy", "warnings", "runpy")
+_MACHINERY = ("torch", "triton", "xpuify", "ast", "importlib", "contextlib", "functools", "copy", "warnings", "runpy")
 
 
 def calling_line() -> tuple[str, int]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from xpuify.catalog.terms import Handling, Risk
 from xpuify.port.edits import Overlap, applied
 from xpuify.run.ledger.journal import Entry
-from xpuify.run.redirect import cuda_names, device_names, places, ptx
+from xpuify.run.redirect import cuda_names, device_names, places
 from xpuify.run.redirect.syntax import STAND_IN, File
 from xpuify.scan import python
 from xpuify.scan.facts import Edit, Hit
@@ -67,12 +67,11 @@ def _rewritten(source: Source) -> Rewritten:
     if file.needs_stand_in:
         _import_stand_in(tree)
 
-    edited, assembly = ptx.portable(_scriptable(source, hits))
+    edited = _scriptable(source, hits)
     changes = [(hit.rule.name, hit.subject, source.line_at(hit.start)) for hit in ported]
-    changes += [*file.redirected, *(("triton-nvidia-only", "inline PTX", line) for line, done in assembly if done)]
+    changes += file.redirected
     notes = [
         *(Entry("redirected", rule, subject, path, line) for rule, subject, line in changes),
-        *(Entry("left", "inline PTX", "has no portable form here", path, line) for line, done in assembly if not done),
         *_notes(hits, source),
     ]
     is_changed = file.is_changed or file.redirected or edits
