@@ -86,10 +86,10 @@ class OpenCL:
         ranges = [(c_size_t * 3)(*each) for each in (threads, block)]
 
         def launch():
-            start = time.process_time()
+            start = time.perf_counter()
             self.call("EnqueueNDRangeKernel", self.queue, kernel, 3, None, *ranges, 0, None, None)
             self.call("Finish", self.queue)
-            return time.process_time() - start
+            return time.perf_counter() - start
 
         return launch
 

@@ -4,6 +4,8 @@ import pytest
 
 from xpuify.translate.frontend import Settings, device
 from xpuify.translate.frontend.compilation import device_code
+from xpuify.translate.ir import flow
+from xpuify.translate.ir.types import Space
 from xpuify.translate.lower.kernel import Facts, Kernel
 from xpuify.translate.lower.pipeline import STAGES, lower
 from xpuify.translate.lower.uniformity import divergent_blocks
@@ -35,6 +37,13 @@ KERNEL doubled(double* p) { *p += *p; }
 KERNEL printing(float* p) { printf("%f %g", *p, 0.5); }
 KERNEL indirect(float** rows) { rows[T][0] = 1; }
 KERNEL either(float* p) { __shared__ float s[8]; s[T] = 0; atomicAdd(T & 1 ? p : s + *(int*)p, 1.f); p[1] = s[1]; }
+KERNEL copied(int4* p) { char bytes[16] = {}; if (T < 9) *(int4*)bytes = p[T]; p[T + 32] = *(int4*)bytes; }
+KERNEL column(int* p, int n) {
+  int s = 0, t = T;
+  for (int k = 0; k < n; ++k) s += p[k * n + t] * p[k * n + t + 1];
+  *p = s;
+}
+KERNEL wrapping(int* p, unsigned n) { int s = 0; for (unsigned k = 0; k < n; ++k) s += p[k * n + T]; *p = s; }
 KERNEL polling(volatile int* flag) { while (!*flag) {} }
 KERNEL __launch_bounds__(128) bounded(int* p) { p[T] = 1; }
 """
@@ -157,6 +166,31 @@ def test_lanes_that_try_to_meet_from_two_arms_fail_the_launch(cc, output_of):
           for (int bit : {32, 16, 1}) swap<<<1, 64>>>(cells, bit), printf("%d ", cudaDeviceSynchronize());
         }"""
     assert output_of(cc("arms.cu", files={"arms.cu": "#include <initializer_list>" + source})) == "0 0 719 "
+
+
+def test_lock_step_that_the_cpu_cannot_give_fails_the_launch(cc, output_of):
+    source = """
+        __global__ void sum(volatile int* cells, bool hang) {
+          while (hang) cells[0] = 0;
+          cells[threadIdx.x] += cells[threadIdx.x + 1];
+        }
+        int main() {
+          int* cells;
+          cudaMalloc(&cells, 256), sum<<<1, 32>>>(cells, false);
+          printf("%s", cudaGetErrorName(cudaGetLastError()));
+        }"""
+    assert output_of(cc("endless.cu", files={"endless.cu": source})) == "cudaErrorInvalidKernelImage"
+
+
+def test_an_array_that_is_only_copied_moves_by_words_and_takes_no_memory(lowered):
+    accesses = [it for it in lowered("copied").entry.instructions() if it.address is not None]
+    assert {(it.address.type.space, it.accessed.bits) for it in accesses} == {(Space.GLOBAL, 32)}
+
+
+@pytest.mark.parametrize(("name", "expected"), [("column", False), ("wrapping", True)])
+def test_a_loop_widens_an_index_only_if_it_may_wrap(lowered, name, expected):
+    (body,) = flow.loops(lowered(name).entry).values()
+    assert any(it.op in ("sext", "zext") for block in body for it in block.instructions) == expected
 
 
 def test_volatile_global_memory_is_read_past_the_cache(lowered):

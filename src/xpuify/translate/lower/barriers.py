@@ -15,6 +15,7 @@ from xpuify.translate.ir.demotion import demote
 from xpuify.translate.ir.types import BOOL, I32, I64, VOID
 from xpuify.translate.ir.values import Block, Constant, Function, Instruction, Value, number
 from xpuify.translate.lower import optimise
+from xpuify.translate.lower.irreducible import veiled
 from xpuify.translate.lower.kernel import Kernel
 from xpuify.translate.lower.uniformity import divergent_blocks
 
@@ -101,7 +102,8 @@ def _run_in_rounds(function: Function, slots: list[Instruction], back_edges: lis
     builder = Builder(dispatch.instructions)
     here = builder.load(I32, place)
     _make_personal(builder, slots, builder.compare("uge", here, _FIRST_ROUND), thread)
-    builder.add("switch", VOID, here, start, *(each for block, n in places.items() for each in (number(I32, n), block)))
+    cases = (each for block, n in places.items() for each in (number(I32, n), block))
+    builder.add("switch", VOID, veiled(builder, here), start, *cases)
     builder = Builder(pause.instructions)
     builder.branch(builder.load(BOOL, waits), wait, dispatch)
     builder = Builder(wait.instructions)

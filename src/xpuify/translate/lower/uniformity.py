@@ -1,4 +1,4 @@
-"""Which blocks only some threads of a CUDA block may reach."""
+"""Which blocks only some threads of a CUDA block may reach, and which values may differ between its threads."""
 
 from xpuify.translate import primitives
 from xpuify.translate.ir import flow
@@ -10,6 +10,10 @@ _PER_THREAD = {"local_id", "global_id", "lane", "shuffle", "ballot", "clock", "c
 
 
 def divergent_blocks(function: Function) -> set[Block]:
+    return divergence(function)[0]
+
+
+def divergence(function: Function) -> tuple[set[Block], set[Value]]:
     """It errs only towards divergence."""
     spaces, users, joins = Spaces(function), function.users(), flow.joins(function)
     choices = {block.instructions[-1]: block for block in function.blocks if len(block.successors) > 1}
@@ -28,7 +32,7 @@ def divergent_blocks(function: Function) -> set[Block]:
             pending += [each for entered in region - blocks for each in entered.instructions]
             pending += join.phis if join else []
             blocks |= region
-    return blocks
+    return blocks, values
 
 
 def _differs_by_itself(it: Instruction, spaces: Spaces) -> bool:

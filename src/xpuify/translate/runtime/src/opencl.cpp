@@ -1,4 +1,6 @@
 // Loading a kernel on Intel's CPU device.
+#include <CL/cl_ext.h>
+
 #include <sycl/backend/opencl.hpp>
 
 #include "drivers.h"
@@ -24,6 +26,18 @@ std::string binary_of(cl_program program) {
   return OPENCL(clGetProgramInfo)(program, CL_PROGRAM_BINARIES, sizeof start, &start, nullptr) ? "" : binary;
 }
 
+// Lanes run in step only as parts of a vector. Without that, a kernel that needs warps gives wrong results.
+void require_lanes_in_step(cl_program program, cl_kernel kernel, cl_device_id device) {
+  size_t width = 0;
+  OPENCL(clGetKernelSubGroupInfo)(kernel, device, CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, 0, nullptr, sizeof width,
+                                  &width, nullptr);
+  if (width && build_log(program, device).find("\" was not vectorized") != std::string::npos) {
+    fail(cudaErrorInvalidKernelImage,
+         "it needs the lanes of a warp to run in step, and Intel's CPU compiler could not vectorise it, as with a loop "
+         "that has no exit. This limit is the rehearsal device's alone");
+  }
+}
+
 }  // namespace
 
 Loaded load_with_opencl(const Device& device, const Code& code) {
@@ -43,6 +57,7 @@ Loaded load_with_opencl(const Device& device, const Code& code) {
     const std::string log = program ? build_log(program, hardware) : "";
     fail(cudaErrorInvalidKernelImage, "OpenCL error " + std::to_string(error) + "\n" + log);
   }
+  require_lanes_in_step(program, kernel, hardware);
   return {sycl::make_kernel<backend>(kernel, device.context), code.native ? "" : binary_of(program)};
 }
 

@@ -26,8 +26,9 @@ XPUIFY_ANYWHERE T without_exponent(T x, int n) {
 
 template <class T>
 XPUIFY_ANYWHERE Split<T> split(T x, T least) {
-  int lift = x < power_of_two<T>(1 - Layout<T>::bias) ? Layout<T>::fraction_bits : 0;
-  x *= power_of_two<T>(lift);
+  bool is_subnormal = x < power_of_two<T>(1 - Layout<T>::bias);
+  int lift = is_subnormal ? Layout<T>::fraction_bits : 0;
+  x *= is_subnormal ? power_of_two<T>(Layout<T>::fraction_bits) : 1;
   int exponent = exponent_above(x, least);
   return {without_exponent(x, exponent) - 1, exponent - lift};
 }
@@ -43,7 +44,8 @@ XPUIFY_ANYWHERE double log_excess(double f) {
 // `result` where the logarithm of x is finite, and otherwise what it is instead.
 template <class T>
 XPUIFY_ANYWHERE T log_or_limit(T x, T result) {
-  return x > 0 && x < infinity ? result : x == 0 ? -infinity : x < 0 ? not_a_number : x;
+  T below = x == 0 ? -infinity : not_a_number, above = x < infinity ? result : x;  // Apart, they need no branch.
+  return x <= 0 ? below : above;
 }
 
 template <class T>
