@@ -86,6 +86,11 @@ def test_a_syntax_error_near_cuda_is_no_silent_gap(project):
     assert [each.path for each in report.skipped] == ["a.py"]
 
 
+def test_a_file_that_is_one_syntax_error_is_skipped(project):
+    code = b"imp2r|\xe6\x8b-cch\nprojectoject('a','cuda'ect('a',A'cuda+)\nd\xf1pen`)\ndepende('a','cuda'ect('a',A'cuda')\nd\xf1pen`)oid,'cuda'ect('a',A'cuda')\nd\xf1pen`)\ndepende('a','cuda'ect('a',A'cudoject\xf1pen`)oid r ru"
+    assert [each.path for each in assess(project({"a.py": code})).skipped] == ["a.py"]
+
+
 def test_notebook_findings_have_the_line_and_the_cell(project):
     def code(*lines):
         return {"cell_type": "code", "source": [f"{line}\n" for line in lines]}

@@ -102,5 +102,6 @@ def _string_at(module: Module, offset: int) -> Node | None:
     node = module.node_at(offset)
     if node.type != "string_content":
         return None
-    string, outer, *_ = module.ancestors(node)
+    string = module.ancestors(node)[0]
+    outer = module.ancestors(string)[0]
     return None if outer.type in ("expression_statement", "module", "block") else string

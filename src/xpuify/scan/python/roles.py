@@ -72,7 +72,7 @@ def _holds_peers(module: Module, value: Node, meaning: Meaning) -> bool:
 
 def receiving_call(module: Module, value: Node) -> Call | None:
     outer = [each for each in module.ancestors(value)[:3] if each.type != "keyword_argument"]
-    return Call.of(outer[1]) if outer[0].type == "argument_list" and outer[1].type == "call" else None
+    return Call.of(outer[1]) if [each.type for each in outer[:2]] == ["argument_list", "call"] else None
 
 
 def _by_destination(module: Module, value: Node, meaning: Meaning) -> Role:

@@ -35,6 +35,11 @@ class Site:
     def parent(self) -> Node:
         return self.ancestors[0]
 
+    @property
+    def grandparent(self) -> Node:
+        """In broken code there may be none, and then it is the parent."""
+        return self.ancestors[:2][-1]
+
     @cached_property
     def call(self) -> Call | None:
         """The call of this very expression, if it is called."""

@@ -95,7 +95,7 @@ def check_legacy_scaler(site: Site) -> Iterator[Hit]:
     renamed = replacing(site.node, site.spelling.code("torch.amp.GradScaler"))
     if site.call:
         yield site.rewritten(SCALER, renamed, _prepended(site, site.call, site.spelling.device_type))
-    elif site.module.enclosing(site.node, "type") or text(field(site.ancestors[1], "function")) == "isinstance":
+    elif site.module.enclosing(site.node, "type") or text(field(site.grandparent, "function")) == "isinstance":
         yield site.rewritten(SCALER, renamed)
     else:
         yield site.hit(SCALER)

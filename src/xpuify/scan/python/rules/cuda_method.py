@@ -148,11 +148,7 @@ def _is_given_one(module: Module, variable: str) -> bool:
 @on_definition("cuda")
 def check_definition(site: Site) -> Iterator[Hit]:
     owner = site.module.enclosing(site.node, "class_definition")
-    if (
-        owner
-        and "property" not in text(site.ancestors[1].children[0])
-        and not re.search(r"def (to|xpu)\(", text(owner))
-    ):
+    if owner and "property" not in text(site.grandparent.children[0]) and not re.search(r"def (to|xpu)\(", text(owner)):
         yield site.at(site.node, f"{text(field(owner, 'name'))}.cuda").hit(OWN_METHOD)
 
 

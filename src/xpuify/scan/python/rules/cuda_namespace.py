@@ -113,7 +113,7 @@ _NVIDIA_LIBRARY = re.compile(r"([\w/.-]*/)?(lib(cuda|cudart|cublas|cudnn|nccl|nv
 def check(site: Site) -> Iterator[Hit]:
     site, known = _longest_known(site)
     rule = DECLARED[known.rule] if known else CUDA_ONLY
-    if site.name == "torch.cuda" and text(site.ancestors[1]).startswith("getattr(torch, "):
+    if site.name == "torch.cuda" and text(site.grandparent).startswith("getattr(torch, "):
         yield site.hit(INDIRECT, Handling.NONE, "It is only the default, for a device that has no module.")
     elif site.name == "torch.cuda" or site.is_assigned:
         yield site.hit(INDIRECT)
@@ -135,7 +135,7 @@ def check_patch_target(site: Site) -> Iterator[Hit]:
 
 @on_string("cuda")
 def check_attribute_name(site: Site) -> Iterator[Hit]:
-    if site.name == "cuda" and text(site.ancestors[1]).startswith("getattr(torch, "):
+    if site.name == "cuda" and text(site.grandparent).startswith("getattr(torch, "):
         yield site.hit(INDIRECT)
 
 

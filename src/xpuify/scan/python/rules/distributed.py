@@ -77,7 +77,7 @@ def check_process_group(site: Site) -> Iterator[Hit]:
 
 @on_name("torch.nn.DataParallel", "torch.nn.parallel.DataParallel", "torch.nn.parallel.data_parallel")
 def check_data_parallel(site: Site) -> Iterator[Hit]:
-    if site.call or site.ancestors[1].type == "class_definition":
+    if site.call or site.grandparent.type == "class_definition":
         yield site.hit(DATA_PARALLEL)
 
 

@@ -90,7 +90,7 @@ def check_activity(site: Site) -> Iterator[Hit]:
 
 @on_keyword("use_cuda")
 def check_legacy_profiler(site: Site) -> Iterator[Hit]:
-    if site.module.resolve(field(site.ancestors[1], "function")).endswith("profiler.profile"):
+    if site.module.resolve(field(site.grandparent, "function")).endswith("profiler.profile"):
         if text(field(site.node, "value")) == "True":
             yield site.rewritten(PROFILER, replacing(site.node, f"use_device={site.spelling.device_type}"))
         else:

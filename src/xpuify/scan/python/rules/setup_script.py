@@ -20,7 +20,7 @@ def check_string(site: Site) -> Iterator[Fact]:
     if site.in_message or "\n" in site.name:
         return
     labels = _labels(site)
-    appended = site.parent.type == "argument_list" and last_name(site.ancestors[1]) == "append"
+    appended = site.parent.type == "argument_list" and last_name(site.grandparent) == "append"
     if (site.parent.type in SEQUENCES or appended) and any(map(_REQUIREMENTS.search, labels)):
         guard, switch = site.module.guard(site.node)
         extra = any("extra" in label.lower() for label in labels) or re.search(r"(?i)test|dev|doc|opt", labels[0])

@@ -91,6 +91,6 @@ def check_precision(site: Site) -> Iterator[Hit]:
 
 @on_keyword("allow_tf32", "num_warps")
 def check_launch(site: Site) -> Iterator[Hit]:
-    in_config = text(field(site.ancestors[1], "function")).endswith("Config")
+    in_config = text(field(site.grandparent, "function")).endswith("Config")
     if "triton" in site.module.packages and not in_config and text(field(site.node, "value")) != "False":
         yield site.hit(TUNING, Handling.NONE)
