@@ -87,6 +87,12 @@ def test_what_remains_fails_unless_its_users_can_do_without(project, environment
     assert (done.returncode, "careful-1.0" in installed) == (status, True), done.stderr
 
 
+def test_the_last_line_is_the_command_that_builds_the_projects_kernels(project, environment):
+    script = "from torch.utils.cpp_extension import CUDAExtension\nCUDAExtension('k', ['k.cu'])\n"
+    root = project({"requirements.txt": "--no-index\n", "ops/setup.py": script, "ops/k.cu": "__global__ void k() {}"})
+    assert environment(root, "--dry-run")[0].stdout.endswith(f"xpuify build {root}/ops --install\n")
+
+
 def test_a_substitute_brings_what_its_original_would(project, environment):
     done, _ = environment(project({"requirements.txt": "--no-index\nflash-attn\n"}), "--dry-run")
     assert (done.returncode, "einops" in done.stdout) == (0, True), done.stderr

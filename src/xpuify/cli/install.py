@@ -6,6 +6,7 @@ examples:
 """
 
 import argparse
+import shlex
 import sys
 import textwrap
 from pathlib import Path
@@ -14,7 +15,7 @@ from xpuify.assess import assess
 from xpuify.errors import InputError, XpuifyError
 from xpuify.install import declared
 from xpuify.install.apply import apply
-from xpuify.install.plan import ITSELF, Action, Item, Plan, Planner
+from xpuify.install.plan import Action, Item, Plan, Planner
 from xpuify.install.remaining import is_missed
 from xpuify.report.text import printable
 from xpuify.scan.secrets import masked
@@ -33,7 +34,8 @@ def main(options: argparse.Namespace) -> int:
         raise InputError(f"there is no {options.path}; name a project's folder or its requirements file")
     folder = path if path.is_dir() else path.parent
     lines = declared.requirements(path)
-    blockers = assess(str(folder)).blockers if path.is_dir() else []
+    assessment = assess(str(options.path)) if path.is_dir() else None
+    blockers, steps = (assessment.blockers, assessment.next_steps) if assessment else ([], [])
 
     done: set[str] = set()
     while True:
@@ -43,23 +45,27 @@ def main(options: argparse.Namespace) -> int:
         done |= {item.name for item in plan.items}
         _show(plan)
         if not options.dry_run:
-            apply(plan, folder, lambda message: print(message, file=sys.stderr))
+            lines += apply(plan, folder, lambda message: print(message, file=sys.stderr))
         if options.dry_run or not plan.of(Action.UNCOMPILED, Action.BUILD):  # Only now are their requirements known.
             break
     if declared.computes_requirements(path):
         print("setup.py computes requirements, which were not read. Check that the plan has them all.")
-    if any(blocker.name == "cuda-extension" for blocker in blockers):
-        print("The project has kernels of its own: next, run `xpuify build --install` on it.")
+    if builds := [step.command for step in steps if step.command.startswith("xpuify build")]:
+        print(printable(f"The project has kernels of its own. Next: {builds[0]}"))
     elif declared.is_package(path):
-        print(f"The project itself is not installed by this. If it must be, use {ITSELF}.")
+        command = f"pip install --no-deps -e {shlex.quote(str(options.path.absolute()))}"
+        print(printable(f"If the project itself must be installed: {command}"))
+    _judge(remains, options.dry_run)
+    return 0
 
+
+def _judge(remains: dict[str, Item], dry_run: bool) -> None:
     missed = [name for name, item in remains.items() if is_missed(item)]
     if optional := [name for name in remains if name not in missed]:
-        print(printable(f"The packages that want {', '.join(optional)} can do without, for most uses."))
+        print(printable(f"Left out, and only optional in the packages that list them: {', '.join(optional)}."))
     if missed:
-        rest = "The rest can be installed" if options.dry_run else "The rest is installed"
+        rest = "The rest can be installed" if dry_run else "The rest is installed"
         raise XpuifyError(f"the project still needs {', '.join(missed)}; see under Remains. {rest}")
-    return 0
 
 
 def _is_new_release(item: Item) -> bool:

@@ -15,9 +15,11 @@ from xpuify.catalog.substitutes import substitutes
 from xpuify.errors import XpuifyError
 from xpuify.install.plan import Action, Plan
 from xpuify.install.resolver import uv
+from xpuify.machine import software
 
 
-def apply(plan: Plan, folder: Path, tell: Callable[[str], None]) -> None:
+def apply(plan: Plan, folder: Path, tell: Callable[[str], None]) -> list[str]:
+    """Returns the requirements of what was built from folders, since no plan knows those packages by name."""
     if pins := [item.target for item in plan.of(Action.INSTALL)]:
         tell(f"Installing {len(pins)} from the plan.")
         _install([*plan.options, *pins], folder)
@@ -27,14 +29,28 @@ def apply(plan: Plan, folder: Path, tell: Callable[[str], None]) -> None:
         environment = dict(substitutes()[package.name].build_environment) if package else {}
         # In isolation, its build would download a CUDA torch.
         _install([*plan.options, item.target], folder, "--no-build-isolation", environment=environment)
+    further = []
     for item in plan.of(Action.BUILD):
-        target = item.target if Path(item.target).is_absolute() else _newest(Requirement(item.target))
-        with TemporaryDirectory(prefix="xpuify-") as wheels:
-            if subprocess.run(
-                [sys.executable, "-P", "-m", "xpuify", "build", target, "-o", wheels, "--install"]
-            ).returncode:
-                raise XpuifyError(f"{item.name} was not built, for the reason above; what came before it is installed")
+        if Path(item.target).is_absolute():
+            before = _requirements()
+            _build(item.name, item.target)
+            further += [line for name, lines in _requirements().items() if lines != before.get(name) for line in lines]
+        else:
+            _build(item.name, _newest(Requirement(item.target)))
     invalidate_caches()
+    return further
+
+
+def _build(name: str, target: str) -> None:
+    with TemporaryDirectory(prefix="xpuify-") as wheels:
+        command = [sys.executable, "-P", "-m", "xpuify", "build", target, "-o", wheels, "--install"]
+        if subprocess.run(command).returncode:
+            raise XpuifyError(f"{name} was not built, for the reason above; what came before it is installed")
+
+
+def _requirements() -> dict[str, list[str]]:
+    invalidate_caches()
+    return {name: each.requires or [] for name, each in software.installed(sys.path).items()}
 
 
 def _install(lines: list[str], folder: Path, *options: str, environment: dict[str, str] | None = None) -> None:

@@ -24,7 +24,6 @@ from xpuify.scan.source import Source
 
 # These come from PyTorch's own index, built for one another.
 _TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
-ITSELF = "`pip install --no-deps -e .`"
 _CUDA_INDEX = re.compile(r"(?!-e|--editable)-.*((/|\+|%2B)cu\d+|download\.pytorch\.org|nvidia\.com)")
 
 
@@ -131,7 +130,9 @@ class Planner:
         location = re.sub(r"^(-e|--editable)[ =]*|\[.*\]$", "", line)
         folder = self._folder / location
         if folder.is_dir() and folder.samefile(self._folder):
-            return Item(Action.DROP, line, reason=f"It is the project itself. If it must be installed, use {ITSELF}.")
+            return Item(
+                Action.DROP, line, reason="It is the project itself. If it must be installed, use pip's `--no-deps`."
+            )
         if folder.is_dir() and any(folder.rglob("*.cu")):
             return Item(Action.BUILD, location, str(folder), "It has CUDA kernels.")
         listing = PurePosixPath("requirements.txt")

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from xpuify.ops.attention import Attention, attention
-from xpuify.ops.autograd import Outputs
+from xpuify.ops.autograd import Outputs, without_grad
 from xpuify.ops.errors import ContractError
 from xpuify.ops.rotary import Rotary, rotary
 
@@ -22,24 +22,25 @@ class Appended(NamedTuple):
     positions: Tensor | None = None  # Of the first new token, if not its place in the cache.
 
 
+@without_grad
 def attend_to_cache(a: Attention, lengths: Tensor | int | None, new: Appended | None) -> Outputs:
     """`a.k` and `a.v` are the cache, of which `lengths` tokens are filled; None means all. There is no gradient."""
     sequences = a.sequences()
-    if a.pages is None:
+    if a.pages is None and a.k.shape[0] != sequences:
         a = a._replace(k=a.k[:sequences], v=a.v[:sequences])
-    with torch.no_grad():
-        if new is not None:
-            if lengths is None:
-                raise ContractError("`cache_seqlens` must say where the new keys and values go")
-            a, lengths = _append(a, lengths, new), lengths + new.k.shape[1]
-        if isinstance(lengths, int) and a.is_dense():
-            if not 0 <= lengths <= a.k.shape[1]:
-                raise ContractError(f"the cache holds {a.k.shape[1]} tokens, so {lengths} cannot be filled")
-            a = a._replace(k=a.k[:, :lengths], v=a.v[:, :lengths])
-        elif lengths is not None:
-            a = a._replace(k_end=_per_sequence(lengths, a))
-        single_token = a.q.shape[1] == 1 and a.q_begin is None and a.alibi is None and a.left < 0
-        return _attend_by_groups(a) if single_token and a.q.shape[2] % a.k.shape[2] == 0 else attention(a)
+    if new is not None:
+        if lengths is None:
+            raise ContractError("`cache_seqlens` must say where the new keys and values go")
+        a, lengths = _append(a, lengths, new), lengths + new.k.shape[1]
+    if isinstance(lengths, int) and a.is_dense():
+        if not 0 <= lengths <= a.k.shape[1]:
+            raise ContractError(f"the cache holds {a.k.shape[1]} tokens, so {lengths} cannot be filled")
+        a = a._replace(k=a.k[:, :lengths], v=a.v[:, :lengths])
+    elif lengths is not None:
+        a = a._replace(k_end=_per_sequence(lengths, a))
+    single_token = a.q.shape[1] == 1 and a.q_begin is None and a.alibi is None and a.left < 0
+    shares_keys = a.q.shape[2] > a.k.shape[2] > 0 and a.q.shape[2] % a.k.shape[2] == 0
+    return _attend_by_groups(a) if single_token and shares_keys else attention(a)
 
 
 def _per_sequence(value: Tensor | int, a: Attention) -> Tensor:
@@ -69,7 +70,8 @@ def _append(a: Attention, lengths: Tensor | int, new: Appended) -> Attention:
 
 def _attend_by_groups(a: Attention) -> Outputs:
     """The heads that share keys become the queries of one head, so that the cache is read once."""
-    batch, _, heads, _ = a.q.shape
-    q = torch.unflatten(a.q[:, 0], 1, (a.k.shape[2], -1)).transpose(1, 2)
-    out, *lse = attention(a._replace(q=q, right=-1))
-    return out.transpose(1, 2).flatten(1, 2)[:, None], *(each.reshape(batch, heads, 1) for each in lse)
+    batch, _, heads, size = a.q.shape
+    q = a.q.reshape(batch, a.k.shape[2], heads // a.k.shape[2], size).transpose(1, 2)
+    outputs = attention(a._replace(q=q, right=-1))
+    out = outputs[0].transpose(1, 2).reshape(batch, 1, heads, a.v.shape[3])
+    return (out, outputs[1].reshape(batch, heads, 1)) if a.with_lse else (out,)

@@ -42,6 +42,12 @@ def _locate(places, sizes, programs, heads, TOP_LEFT: tl.constexpr, PACKED: tl.c
 
 
 @triton.jit
+def _key_tiles(first, lengths, rules, QUERIES: tl.constexpr, KEYS: tl.constexpr):
+    queries, keys, shift = lengths
+    return partners(first + shift, tl.minimum(first + QUERIES, queries) - 1 + shift, rules[1], rules[2], keys, KEYS)
+
+
+@triton.jit
 def forward(
     q, k, v, bias, alibi, softcap, dropout, places, sizes, rules, out, lse, programs, pages,
     TOP_LEFT: tl.constexpr, D: tl.constexpr, DV: tl.constexpr, D_PADDED: tl.constexpr, DV_PADDED: tl.constexpr,
@@ -56,7 +62,7 @@ def forward(
         k_begin += skipped
         lengths = lengths[0], tl.minimum(tl.maximum(lengths[1] - skipped, 0), share), lengths[2] - skipped
         slot, own = head * programs + own, 0
-    queries, keys, shift = lengths
+    queries, keys = lengths[0], lengths[1]
     tile_count = tl.cdiv(queries, QUERIES)
     for countdown in range(own, tile_count, programs):
         first = (tile_count - 1 - countdown) * QUERIES  # Under a causal mask the last tiles take longest.
@@ -65,9 +71,7 @@ def forward(
         peak = tl.full((QUERIES,), -3e38, tl.float32)
         total = tl.zeros((QUERIES,), tl.float32)
         result = tl.zeros((QUERIES, DV_PADDED), tl.float32)
-        reach = partners(
-            first + shift, tl.minimum(first + QUERIES, queries) - 1 + shift, rules[1], rules[2], keys, KEYS
-        )
+        reach = _key_tiles(first, lengths, rules, QUERIES, KEYS)
         for EDGE in tl.static_range(2):
             start, stop = partner_range(reach, EDGE)
             for index in range(start, stop):
@@ -126,7 +130,7 @@ def backward_queries(
 ):  # fmt: skip
     heads, group = sizes[2], sizes[3]
     sequence, head, own, q_begin, k_begin, lengths = _locate(places, sizes, programs, heads, TOP_LEFT, PACKED)
-    queries, keys, shift = lengths
+    queries, keys = lengths[0], lengths[1]
     tile_count = tl.cdiv(queries, QUERIES)
     for countdown in range(own, tile_count, programs):
         first = (tile_count - 1 - countdown) * QUERIES
@@ -139,9 +143,7 @@ def backward_queries(
         row_mean = tl.sum(result.to(tl.float32) * dresult.to(tl.float32), 1)
         tl.store(row_means + row, row_mean, i < queries)
         dquery = tl.zeros((QUERIES, D_PADDED), tl.float32)
-        reach = partners(
-            first + shift, tl.minimum(first + QUERIES, queries) - 1 + shift, rules[1], rules[2], keys, KEYS
-        )
+        reach = _key_tiles(first, lengths, rules, QUERIES, KEYS)
         for EDGE in tl.static_range(2):
             start, stop = partner_range(reach, EDGE)
             for index in range(start, stop):

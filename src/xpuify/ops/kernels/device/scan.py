@@ -34,9 +34,11 @@ def _locate(sizes, CHANNELS: tl.constexpr):
 
 
 @triton.jit
-def _state_offsets(channel, exists, N: tl.constexpr, STATES: tl.constexpr):
+def _parameters(A, delta_bias, channel, exists, N: tl.constexpr, STATES: tl.constexpr):
+    """Where this program's states lie and which exist, their rates of decay in base 2, and each channel's bias."""
     state = tl.arange(0, STATES)[None, None, :]
-    return channel[None, :, None] * N + state, exists[None, :, None] & (state < N)
+    offsets, mask = channel[None, :, None] * N + state, exists[None, :, None] & (state < N)
+    return offsets, mask, tl.load(A + offsets, mask, other=0.0) * LOG2_E, _per_channel(delta_bias, channel, exists)
 
 
 @triton.jit
@@ -132,9 +134,7 @@ def summarise(
 ):  # fmt: skip
     batch, group, channel, exists, segment, begin, end = _locate(sizes, CHANNELS)
     channels, _, time, segments, _ = sizes
-    offsets, state_mask = _state_offsets(channel, exists, N, STATES)
-    rate = tl.load(A + offsets, state_mask, other=0.0) * LOG2_E
-    bias = _per_channel(delta_bias, channel, exists)
+    offsets, state_mask, rate, bias = _parameters(A, delta_bias, channel, exists, N, STATES)
     step = tl.arange(0, STEPS)[:, None, None]
     state = tl.zeros_like(rate)
     adjoint = tl.zeros_like(rate)
@@ -179,9 +179,7 @@ def forward(
 ):  # fmt: skip
     batch, group, channel, exists, segment, begin, end = _locate(sizes, CHANNELS)
     channels, _, time, segments, _ = sizes
-    offsets, state_mask = _state_offsets(channel, exists, N, STATES)
-    rate = tl.load(A + offsets, state_mask, other=0.0) * LOG2_E
-    bias = _per_channel(delta_bias, channel, exists)
+    offsets, state_mask, rate, bias = _parameters(A, delta_bias, channel, exists, N, STATES)
     skip = _per_channel(D, channel, exists)
     state = tl.zeros_like(rate)
     if summaries is not None:
@@ -211,9 +209,7 @@ def backward(
 ):  # fmt: skip
     batch, group, channel, exists, segment, begin, end = _locate(sizes, CHANNELS)
     channels, groups, time, segments, _ = sizes
-    offsets, state_mask = _state_offsets(channel, exists, N, STATES)
-    rate = tl.load(A + offsets, state_mask, other=0.0) * LOG2_E
-    bias = _per_channel(delta_bias, channel, exists)
+    offsets, state_mask, rate, bias = _parameters(A, delta_bias, channel, exists, N, STATES)
     skip = _per_channel(D, channel, exists)
     carried = tl.zeros_like(rate)
     if summaries is not None:

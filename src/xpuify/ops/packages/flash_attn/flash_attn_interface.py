@@ -188,7 +188,9 @@ def flash_attn_with_kvcache(
     num_splits: int = 0,  # Tunes NVIDIA's kernel, and changes no result.
     return_softmax_lse: bool = False,
 ) -> Result:
-    a = describe(q, k_cache, v_cache, softmax_scale, causal, window_size, softcap, alibi_slopes)
-    a = a._replace(pages=cache_pages(block_table, cache_batch_idx), k_begin=cache_leftpad, with_lse=return_softmax_lse)
+    rules, pages = (softmax_scale, causal, window_size, softcap), cache_pages(block_table, cache_batch_idx)
+    a = describe(
+        q, k_cache, v_cache, *rules, alibi_slopes, pages=pages, k_begin=cache_leftpad, with_lse=return_softmax_lse
+    )
     outputs = attend_to_cache(a, cache_seqlens, appended(k, v, rotary_cos, rotary_sin, rotary_interleaved))
     return (outputs[0], as_flash_lse(outputs[1])) if return_softmax_lse else outputs[0]
