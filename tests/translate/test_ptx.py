@@ -51,3 +51,23 @@ def test_a_register_may_be_declared_in_an_earlier_statement():
     declare, use = (ptx.Snippet(text, ("=r",), I32, ()) for text in ("{ .reg .b32 kept;", "mov.b32 $0, kept; }"))
     assert ptx.Translator(Module(), [declare, use]).accepts(use)
     assert not ptx.Translator(Module(), [use]).accepts(use)
+
+
+@pytest.mark.parametrize(
+    ("text", "accepted"),
+    [
+        ("{ bra L; L: } { bra L; L: } { bra END; } END:", True),
+        ("bra L; { L: }", False),
+        ("L: L:", False),
+        ('.reg .b32 "a b"; mov.b32 "a b", 1;', False),
+        (".reg .b32 r<99999999999>;", False),
+        ("mov.f32 $0, 0f12;", False),
+        ("mov.b32 $0, " + "{" * 5000, False),
+    ],
+    ids=lambda each: str(each)[:20],
+)
+def test_odd_text_is_translated_or_refused(text, accepted):
+    module, snippet = Module(), ptx.Snippet(text, ("=r",), I32, ())
+    translator = ptx.Translator(module, [snippet])
+    assert translator.accepts(snippet) == accepted
+    assert llvm.run([module], translator.function(snippet), []).definitions()

@@ -125,7 +125,7 @@ class _Loop:
         if _is_exact(it, "mul"):
             return _times(*map(self.sum, it.operands))
         if _is_exact(it, "shl") and isinstance(distance := it.operands[1], Constant):
-            return _times(self.sum(it.operands[0]), {(): 1 << distance.signed % 64})
+            return _times(self.sum(it.operands[0]), {(): 1 << distance.signed % it.type.bits})
         return None
 
 

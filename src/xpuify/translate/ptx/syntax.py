@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 
 from xpuify.translate.refusal import Refusal
 
+_MOST_REGISTERS = 4096
 _IGNORED = re.compile(r"//[^\n]*|/\*.*?\*/|\$\{:\w+\}", re.DOTALL)
+_IDENTIFIER = re.compile(r"[%$\w]+", re.ASCII)
 _TOKEN = re.compile(r'"[^"]*"|\d+\.\d*(?:[eE][-+]?\d+)?|(?:[%$\w.]|::)+|\S')
 
 
@@ -73,7 +75,7 @@ def parse(template: str) -> list[Item]:
     text = re.sub(r"\$\{(\d+)(:\w+)?\}", r"$\1", _IGNORED.sub("", template))
     try:
         return list(_Parser(_TOKEN.findall(text)).items())
-    except (IndexError, ValueError):
+    except (IndexError, ValueError, RecursionError, struct.error):
         raise Refusal(f"the inline assembly `{' '.join(text.split())[:80]}`", "write it as plain CUDA C++") from None
 
 
@@ -104,8 +106,12 @@ class _Parser:
         names = []
         while not self.accept(";"):
             name = self.tokens.pop()
+            if not _IDENTIFIER.fullmatch(name):
+                raise ValueError(name)
             if self.accept("<"):
-                names += [f"{name}{index}" for index in range(int(self.tokens.pop()))]
+                if len(names) + (count := int(self.tokens.pop())) > _MOST_REGISTERS:
+                    raise Refusal(f"a declaration of over {_MOST_REGISTERS} PTX registers", "declare fewer")
+                names += [f"{name}{index}" for index in range(count)]
                 self.expect(">")
             else:
                 names.append(name)

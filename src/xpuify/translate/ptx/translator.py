@@ -1,6 +1,7 @@
 """From an asm statement to a function with the same operands and results."""
 
 import re
+from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -148,6 +149,22 @@ def _lasting_registers(template: str) -> Iterator[tuple[str, Type]]:
     yield from ((name, KINDS[each.type].type) for scope in scopes for each in scope for name in each.names)
 
 
+def _labels_in_scope(items: list[Item]) -> list[ChainMap[str, Block]]:
+    """For each item. A label is seen throughout its scope, also before it."""
+    scope, found = ChainMap[str, Block](), []
+    for item in items:
+        if item == "{":
+            scope = scope.new_child()
+        elif item == "}" and len(scope.maps) > 1:
+            scope = scope.parents
+        elif isinstance(item, Label):
+            if item.name in scope.maps[0]:
+                raise Refusal(f"a second PTX label {item.name}", "rename it, or put each in braces of its own")
+            scope[item.name] = Block()
+        found.append(scope)
+    return found
+
+
 class _Body:
     def __init__(self, translator: Translator, snippet: Snippet, arguments: list[Argument]) -> None:
         self.machine, self.slots = Machine(translator.lasting_register), Builder([])
@@ -156,9 +173,9 @@ class _Body:
             raise Refusal("a memory operand of inline assembly", 'pass the address with the constraint "l"')
         items = parse(snippet.template)
         self.lasting = dict(_lasting_registers(snippet.template)).keys() & translator.lasting.keys()
-        self.labels = {item.name: Block() for item in items if isinstance(item, Label)}
         outputs = self.bind(snippet, arguments)
-        for item in items:
+        for item, labels in zip(items, _labels_in_scope(items), strict=True):
+            self.labels = labels
             self.item(item)
         results = [self.machine.load(type, slot) for slot, type in outputs]
         self.machine.add("ret", VOID, *([self.machine.compose(snippet.result, results)] if results[1:] else results))
