@@ -73,6 +73,7 @@ def test_a_secret_among_the_arguments_is_not_stored(xpuify, tmp_path, one_thread
         (["record", "-o", "new", "absent.py"], "no script at absent.py"),
         (["record", "-o", ".", "script.py"], "already holds something"),
         (["record", "-o", "new", "--budget", "nan", "script.py"], "the budget must be"),
+        (["record", "-o", "new", "--steps", "0", "script.py"], "must be 1 or more"),
         (["check", "absent"], "not a recording"),
         (["check", str(SAMPLE), "--device", "rehearsal", "-o", ".", "script.py"], "something other than a report"),
         (["check", "--device", "rehearsal", str(SAMPLE), "absent.py"], "no script at absent.py"),
@@ -142,3 +143,18 @@ def test_a_full_temporary_folder_is_named(xpuify, tmp_path, one_thread):
     (tmp_path / "train.py").write_text(f"import torch\nresult = torch.ones(2)\n{limit}")
     done = xpuify("verify", "record", "-o", "ref", "--device", "cpu", "train.py", cwd=tmp_path, env=one_thread)
     assert (done.returncode, done.stderr.count("\n"), "TMPDIR" in done.stderr) == (1, 1, True), done.stderr
+
+
+def test_an_endless_notebook_that_imports_its_neighbour(xpuify, project, one_thread):
+    source = (
+        "import torch\nfrom parts import model\nwhile True:\n    model(torch.randn(2, 4, device=model[0].bias.device))"
+    )
+    cell = {"cell_type": "code", "source": source, "metadata": {}, "outputs": [], "execution_count": None}
+    notebook = json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+    parts = "import torch\nmodel = torch.nn.Sequential(torch.nn.Linear(4, 4)).to('cuda' if torch.cuda.is_available() else 'cpu')"
+    options = {"cwd": project({"work/serve.ipynb": notebook, "work/parts.py": parts}), "env": one_thread}
+
+    recorded = xpuify("verify", "record", "-o", "ref", "--device", "cpu", "--steps", 3, "work/serve.ipynb", **options)
+    assert (recorded.returncode, "stopped after call 3 of its models" in recorded.stderr) == (0, True), recorded.stderr
+    checked = xpuify("verify", "check", "ref", "--device", "rehearsal", **options)
+    assert (checked.returncode, "12 tensors" in checked.stdout) == (0, True), checked.stdout + checked.stderr

@@ -3,6 +3,7 @@
 import json
 import random
 import time
+from functools import partial
 
 import pytest
 import safetensors.torch
@@ -249,3 +250,21 @@ def test_a_mask_in_another_form_is_judged_by_its_effect():
     assert outcome.comparison.restated == ["Causal.inner"]
     with pytest.raises(verify.Mismatch, match=r"the output of `Causal\.inner`"):
         verify.check(attend(torch.full((4, 4), -1e9).triu(2)), against=reference, device="cpu")
+
+
+def test_a_program_that_never_ends_is_stopped_at_the_same_step_on_both_sides(tmp_path):
+    def train(device, wrong_from=None):
+        evaluated = nn.Linear(2, 2)
+        torch.optim.SGD(evaluated.parameters())
+        for _ in range(9):  # With an optimizer about, these do not count.
+            evaluated(torch.ones(2))
+        training(steps=10**9, wrong_from=wrong_from)(device)
+
+    verify.record(train, tmp_path / "ref", device="cpu", steps=4)
+    outcome = verify.check(
+        partial(train, wrong_from=4), against=tmp_path / "ref", device="cpu", report=tmp_path / "out"
+    )
+    assert (outcome.port.counts[Kind.STEP, "optimizer"], len(outcome.timed.seconds["step"])) == (4, 3)
+    assert "was stopped after optimizer step 4" in (tmp_path / "out/report.md").read_text()
+    with pytest.raises(verify.Mismatch, match="call 4"):
+        verify.check(partial(train, wrong_from=3), against=tmp_path / "ref", device="cpu")

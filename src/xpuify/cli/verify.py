@@ -3,9 +3,9 @@
 A check names the first operation that differs, saves a script that reproduces it, and writes the porting report.
 
 examples:
-  xpuify verify record -o reference train.py --steps 50     # beside an NVIDIA GPU; or add --device cpu
+  xpuify verify record -o reference --steps 20 train.py     # beside an NVIDIA GPU; or add --device cpu
   xpuify verify check reference                             # beside an Intel GPU; or add --device rehearsal
-  xpuify verify check reference --no-redirect train_xpu.py --steps 50
+  xpuify verify check reference --no-redirect train_xpu.py --batch 8
 """
 
 import argparse
@@ -46,6 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = record.add_argument
     add("-o", "--output", metavar="DIR", type=Path, required=True, help="a new folder for the recording")
     add("--device", choices=["cuda", "cpu", "xpu", "rehearsal"], default="cuda", help="default: %(default)s")
+    add("--steps", metavar="N", type=int, help="stop after N optimizer steps, or with no optimizer N calls of a model")
     add("--budget", metavar="MIB", type=float, default=32, help="the most to store (default: %(default)s)")
     add("command", metavar="SCRIPT [ARGS]", nargs=argparse.REMAINDER)
 
@@ -71,7 +72,10 @@ def _record(options: argparse.Namespace, command: list[str]) -> int:
 
     if not command:
         raise InputError("name the script to record: xpuify verify record -o DIR SCRIPT [ARGS]")
-    trace = recorder.record_script(Path(command[0]), command[1:], options.device, options.output, options.budget).trace
+    script, *arguments = command
+    trace = recorder.record_script(
+        Path(script), arguments, options.device, options.output, options.budget, options.steps
+    ).trace
     tensors = sum(len(event.tensors) for event in trace.events)
     size = sum(file.stat().st_size for file in options.output.iterdir()) / 2**20
     lines = [f"recorded {tensors:,} tensors on {trace.environment['name']} in {options.output} ({size:.1f} MiB)"]

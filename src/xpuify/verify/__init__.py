@@ -40,10 +40,11 @@ def record(
     *,
     device: Device = "cuda",
     budget_mib: float = recording.DEFAULT_BUDGET_MIB,
+    steps: int | None = None,
 ) -> None:
-    """Run `program` on the reference device, and store the results in a new folder."""
+    """Run `program` on the reference device, for at most `steps`, and store the results in a new folder."""
     recording.ensure_free(Path(folder))
-    recording.save(recorder.record(Function(program, device), budget_mib), Path(folder))
+    recording.save(recorder.record(Function(program, device), budget_mib, steps), Path(folder))
 
 
 def check(

@@ -51,7 +51,7 @@ def check(
     native: Program | None = None,
 ) -> Outcome:
     reference = recording.trace
-    job = Job(keys={event.key for event in reference.events}, counts=reference.counts)
+    job = Job(keys={event.key for event in reference.events}, counts=reference.counts, steps=recording.steps)
     port = program.run(job)
     outcome = Outcome(recording, port, Comparison(), [])
 

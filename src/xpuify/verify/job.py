@@ -26,10 +26,16 @@ class Job:
     counts: Mapping[tuple[Kind, str], int] = field(default_factory=dict)
     probe: int | None = None  # Which noise to add.
     path: Choices | None = None  # The port's, which a probe follows.
+    steps: int | None = None  # After which the program counts as having ended.
     stop_after: Key | None = None
     isolate: Isolation | None = None
     replay: Path | None = None  # Run this saved operation, not the program.
     timed: bool = False  # Run the program unwatched.
+
+    @property
+    def trains(self) -> bool:
+        """Whether the reference took an optimizer's step."""
+        return any(kind is Kind.STEP for kind, _ in self.counts)
 
 
 class Program(Protocol):

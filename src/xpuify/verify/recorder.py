@@ -18,9 +18,11 @@ from xpuify.verify.trace import Kind, Trace
 _FREE_FOR_A_SCRIPT, _FREE_FOR_A_FUNCTION = 0.25, 10.0
 
 
-def record_script(path: Path, arguments: Sequence[str], device: Device, folder: Path, budget_mib: float) -> Recording:
+def record_script(
+    path: Path, arguments: Sequence[str], device: Device, folder: Path, budget_mib: float, steps: int | None = None
+) -> Recording:
     recording.ensure_free(folder)
-    job = _job(budget_mib, _FREE_FOR_A_SCRIPT)
+    job = _job(budget_mib, _FREE_FOR_A_SCRIPT, steps)
     with Script(path, arguments, device) as script:
         script.shows_output = True
         trace = script.run(job)
@@ -35,19 +37,23 @@ def record_script(path: Path, arguments: Sequence[str], device: Device, folder: 
         arguments=list(arguments) if masked(command) == command else None,
         revision=revision(path.resolve()),
         budget_mib=budget_mib,
+        steps=steps,
     )
     recording.save(made, folder)
     return made
 
 
-def record(program: Program, budget_mib: float) -> Recording:
-    return Recording(_accepted(program.run(_job(budget_mib, _FREE_FOR_A_FUNCTION))), budget_mib=budget_mib)
+def record(program: Program, budget_mib: float, steps: int | None = None) -> Recording:
+    trace = program.run(_job(budget_mib, _FREE_FOR_A_FUNCTION, steps))
+    return Recording(_accepted(trace), budget_mib=budget_mib, steps=steps)
 
 
-def _job(budget_mib: float, free_seconds: float) -> Job:
+def _job(budget_mib: float, free_seconds: float, steps: int | None) -> Job:
+    if steps is not None and steps < 1:
+        raise InputError(f"the number of steps must be 1 or more, not {steps}")
     if not 0.01 <= budget_mib <= LARGEST_BUDGET_MIB:
         raise InputError(f"the budget must be from 0.01 to {LARGEST_BUDGET_MIB} MiB, not {budget_mib:g}")
-    return Job(budget_bytes=int(budget_mib * 2**20), free_seconds=free_seconds)
+    return Job(budget_bytes=int(budget_mib * 2**20), free_seconds=free_seconds, steps=steps)
 
 
 def _needs_a_gpu(trace: Trace) -> bool:

@@ -31,6 +31,7 @@ class Recording:
     arguments: list[str] | None = None  # None if one of them looked like a secret.
     revision: str = ""
     budget_mib: float = DEFAULT_BUDGET_MIB
+    steps: int | None = None  # The limit at which both sides stop.
 
 
 def ensure_free(folder: Path) -> None:
@@ -59,6 +60,7 @@ def save(recording: Recording, folder: Path) -> None:
         "revision": recording.revision,
         "environment": trace.environment,
         "budget_mib": recording.budget_mib,
+        **({"steps": recording.steps} if recording.steps else {}),
         "left_out": trace.left_out,
         "sha256": {name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
     }
@@ -159,4 +161,5 @@ def _decoded(folder: Path, index: dict[str, Any]) -> Recording:
         environment={name: str(value) for name, value in index["environment"].items()},
     )
     arguments = None if index["arguments"] is None else [str(each) for each in index["arguments"]]
-    return Recording(trace, str(index["script"]), arguments, str(index["revision"]), float(index["budget_mib"]))
+    steps = int(index["steps"]) if "steps" in index else None
+    return Recording(trace, str(index["script"]), arguments, str(index["revision"]), float(index["budget_mib"]), steps)

@@ -61,12 +61,12 @@ def supply(device: Device, redirect: bool) -> None:
 
 
 def _run_script(script: str, arguments: list[str], device: Device) -> Mapping[str, object]:
-    if device in ("xpu", "rehearsal"):
-        from xpuify.run import program
+    sys.path.insert(0, str(Path(script).resolve().parent))  # Python was told to put no folder there.
+    if device in ("xpu", "rehearsal") or script.endswith(".ipynb"):
+        from xpuify.run import program  # A machine that only records scripts need not have what this imports.
 
         return vars(program.run_path(script, arguments))
     sys.argv[:] = [script, *arguments]
-    sys.path.insert(0, str(Path(script).resolve().parent))
     return runpy.run_path(script, run_name="__main__")
 
 

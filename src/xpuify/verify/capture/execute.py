@@ -14,7 +14,7 @@ import torch
 
 from xpuify import __version__, ops, rehearsal
 from xpuify.ops.packages._finder import BUILD_MARKER
-from xpuify.verify.capture import arithmetic, calls, modules, randomness, stopwatch, training
+from xpuify.verify.capture import arithmetic, calls, limit, modules, randomness, stopwatch, training
 from xpuify.verify.capture.jitter import Jitter
 from xpuify.verify.capture.observer import MOST_TENSORS, Observer, Stop
 from xpuify.verify.capture.patches import Patches
@@ -40,15 +40,19 @@ def execute(body: Body, job: Job, device: Device, root: Path) -> Trace:
         notices = _listen(patches, observer)
         if job.timed:
             randomness.seed(patches)
-            patches.enter_context(stopwatch.timing(observer.device_type, job.counts, seconds))
+            patches.enter_context(stopwatch.timing(observer.device_type, job.trains, seconds))
         else:
             patches.enter_context(watching(observer))
+        if job.steps:
+            limit.install(patches, job.steps, is_known_to_train=job.trains)
         if job.isolate:
             from xpuify.verify.capture.isolation import isolating
 
             patches.enter_context(isolating(observer, job.isolate))
         try:
             _keep_variables(observer, body())
+        except limit.Enough as place:
+            observer.note(f"As `--steps` asks, the program was stopped after {place}.")
         except (Exception, SystemExit, Stop) as error:
             failure = error
     wait_for(observer.device_type)

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import pairwise
 from typing import Any
@@ -14,7 +14,6 @@ from xpuify import ops
 from xpuify.errors import XpuifyError
 from xpuify.verify.capture.observer import is_capturing
 from xpuify.verify.capture.patches import Patches
-from xpuify.verify.trace import Kind
 
 MOST_TIMES = 10_000
 _NATIVE = ("sdpa", "torch")  # The implementations that are plain PyTorch.
@@ -22,7 +21,7 @@ _ROUNDS = 5
 
 
 @contextmanager
-def timing(device_type: str, counts: Mapping[tuple[Kind, str], int], seconds: dict[str, list[float]]) -> Iterator[None]:
+def timing(device_type: str, trains: bool, seconds: dict[str, list[float]]) -> Iterator[None]:
     """An iteration is from one optimizer step to the next; without steps, it is a call of the slowest model."""
     spans: defaultdict[object, list[tuple[float, float]]] = defaultdict(list)
     first_calls: dict[str, ops.Call] = {}
@@ -51,7 +50,6 @@ def timing(device_type: str, counts: Mapping[tuple[Kind, str], int], seconds: di
             depth = 0
             spans[type(module)].append((begin, now()))
 
-    trains = any(kind is Kind.STEP for kind, _ in counts)
     with Patches() as patches:
         if trains:
             patches.callback(register_optimizer_step_post_hook(stepped).remove)
