@@ -49,6 +49,11 @@ def test_a_cache_that_cannot_be_written_costs_only_time(run, program, warm_cache
     assert "each run compiles its kernels" in done.stderr
 
 
+def test_no_code_is_loaded_from_a_cache_that_others_can_write_in(run, program, warm_cache):
+    warm_cache.chmod(0o777)
+    assert run(*program, **NO_PYTHON).stdout == "cudaErrorInvalidKernelImage\n"
+
+
 def test_a_kernel_that_cannot_be_compiled_is_an_error_that_names_it(run, program):
     done = run(*program, **NO_PYTHON)
     assert done.stdout == "cudaErrorInvalidKernelImage\n"

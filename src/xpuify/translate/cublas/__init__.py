@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 
 from xpuify import cache
@@ -31,7 +33,19 @@ def _onemkl() -> list[Path]:
     headers = ("include/oneapi/mkl/blas.hpp", "include/mkl_types.h")
     if len(found) < len(_LIBRARIES) or not all((prefix / header).exists() for header in headers):
         raise XpuifyError("cuBLAS is served by oneMKL, which is not installed; run `pip install 'xpuify[cublas]'`")
+    _check_releases()
     return found
+
+
+def _check_releases() -> None:
+    """An XPU build of torch pins the library, and pip then adds the newest headers beside it."""
+    with suppress(metadata.PackageNotFoundError):  # They did not come from pip.
+        library, headers = map(metadata.version, ("onemkl-sycl-blas", "onemkl-sycl-include"))
+        if library.split(".")[:2] != headers.split(".")[:2]:
+            raise XpuifyError(
+                f"oneMKL is release {library} and its headers are {headers}; "
+                f"run `pip install onemkl-sycl-include=={library}`"
+            )
 
 
 def _compile(folder: Path) -> None:

@@ -1,4 +1,4 @@
-// The runtime's side of the user's cache, which xpuify/cache.py also serves.
+// The runtime's side of the user's cache, which xpuify/cache also serves.
 #include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,6 +22,11 @@ std::string digest(std::string_view bytes) {
   return hexadecimal({reinterpret_cast<const char*>(&hash), sizeof hash});
 }
 
+bool others_can_write_in(const std::string& folder) {
+  struct stat about;
+  return !stat(folder.c_str(), &about) && ((about.st_uid != geteuid() && about.st_uid != 0) || about.st_mode & S_IWOTH);
+}
+
 }  // namespace
 
 std::string environment(const char* name) {
@@ -39,6 +44,7 @@ std::string user_folder(const char* own_variable, const char* xdg_variable, cons
 
 std::string cache_path(const std::string& folder, std::string_view key) {
   const std::string root = user_folder("XPUIFY_CACHE_DIR", "XDG_CACHE_HOME", ".cache");
+  if (others_can_write_in(root)) return "";
   const std::string path = root + "/" + folder + "/" + digest(key);
   for (size_t slash = path.find('/', 1); slash != path.npos; slash = path.find('/', slash + 1)) {
     mkdir(path.substr(0, slash).c_str(), 0700);  // Private, because it holds code that will be loaded.
@@ -54,6 +60,7 @@ std::optional<std::string> read_file(const std::string& path) {
 
 // A failure costs only time, since the entry is made again.
 void write_atomically(const std::string& path, std::string_view bytes) {
+  if (path.empty()) return;
   std::string draft = path + ".XXXXXX";
   const int file = mkstemp(draft.data());
   if (file < 0) return;

@@ -37,7 +37,7 @@ std::string environment(const char* name);
 // xpuify's folder: as its own variable says, or else XDG's, or else below the user's home.
 std::string user_folder(const char* own_variable, const char* xdg_variable, const char* below_home);
 
-// An entry is named by a hash of `key`, and its folder is made.
+// An entry is named by a hash of `key`, and its folder is made. In a cache that is not private, it has no path.
 std::string cache_path(const std::string& folder, std::string_view key);
 std::optional<std::string> read_file(const std::string& path);
 void write_atomically(const std::string& path, std::string_view bytes);

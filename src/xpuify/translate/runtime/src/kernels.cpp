@@ -16,6 +16,13 @@ std::string request_for(std::string request, std::optional<dim3> block, std::str
   return request;
 }
 
+// Level Zero rounds dynamic shared memory up to a kilobyte, and then adds the static. So whole kilobytes are left.
+size_t shared_taken_by(const Lowered& lowered) {
+  const auto is_dynamic = [](const Argument& argument) { return argument.kind == Argument::Kind::shared; };
+  const bool has_dynamic = std::any_of(lowered.arguments.begin(), lowered.arguments.end(), is_dynamic);
+  return round_up(lowered.static_shared, has_dynamic ? 1024 : 1);
+}
+
 int resident_blocks(Kernel& kernel, const Device& device, int block_size, size_t dynamic_shared) {
   const cudaDeviceProp& limits = device.properties;
   const Lowered& lowered = kernel.description();
@@ -128,7 +135,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* st
     const Device& device = current_device();
     Kernel& kernel = *find_kernel(stub);
     at(attributes) = {};
-    attributes->sharedSizeBytes = kernel.description().static_shared;
+    attributes->sharedSizeBytes = shared_taken_by(kernel.description());
     attributes->maxThreadsPerBlock =
         std::min<int>(kernel.description().max_threads, device.properties.maxThreadsPerBlock);
     attributes->maxDynamicSharedSizeBytes = kernel.dynamic_shared_limit(device);
@@ -145,7 +152,7 @@ cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute attribute, 
     Kernel& kernel = *find_kernel(stub);
     if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) return require(value >= -1 && value <= 100);
     require(attribute == cudaFuncAttributeMaxDynamicSharedMemorySize && value >= 0);
-    const size_t needed = kernel.description().static_shared + value;
+    const size_t needed = shared_taken_by(kernel.description()) + value;
     if (needed > device.properties.sharedMemPerBlockOptin) {
       fail(cudaErrorInvalidValue, "the kernel " + readable_name(kernel.name) + " asks for " + std::to_string(needed) +
                                       " bytes of shared memory, and " + device.properties.name + " has " +

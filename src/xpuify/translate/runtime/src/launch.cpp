@@ -77,8 +77,17 @@ void check_pointers(const Kernel& kernel, const Lowered& lowered, const Device& 
   }
 }
 
+// With CUDA's unified addresses, programs hand registered memory to a kernel without asking for its device pointer.
+void refuse_registered_memory(const Lowered& lowered, const Device& device, const Launch& launch) {
+  for (const Argument& argument : lowered.arguments) {
+    if (argument.kind != Argument::Kind::pointer) continue;
+    require_reach(device, read_at<const void*>(argument.in(launch.parameters)));
+  }
+}
+
 void enqueue(Kernel& kernel, Specialiser& variants, Stream& stream, const Launch& launch) {
   if (host() && (!synchronous() || host()->deviceOf)) check_pointers(kernel, variants.base(), stream.device, launch);
+  if (memory_was_registered()) refuse_registered_memory(variants.base(), stream.device, launch);
   Image& image = kernel.module->image();
   if (profiling()) return enqueue_profiled(variants, image, stream, launch);
   variants.choose(image, stream.device, launch).enqueue(image, stream, launch);

@@ -13,6 +13,8 @@ using AllocationTable = std::map<const char*, std::shared_ptr<Allocation>>;
 
 constexpr size_t pitch_alignment = 128;
 
+bool any_registered = false;
+
 size_t product(size_t a, size_t b) {
   size_t result;
   require(!__builtin_mul_overflow(a, b, &result), cudaErrorMemoryAllocation);
@@ -126,6 +128,15 @@ cudaPointerAttributes attributes_of(const void* pointer) {
   return attributes;
 }
 
+bool memory_was_registered() { return any_registered; }
+
+void require_reach(const Device& device, const void* pointer) {
+  const Allocation* found = allocation_at(pointer);
+  if (found && found->origin == Origin::registered && !device.properties.pageableMemoryAccess) {
+    fail(cudaErrorNotSupported, "kernels on this GPU cannot reach cudaHostRegister's memory; use cudaHostAlloc");
+  }
+}
+
 void reset_memory(Device& device) {
   erase_where(global<AllocationTable>(), [&](const auto& entry) {
     const Allocation& allocation = *entry.second;
@@ -181,7 +192,7 @@ cudaError_t cudaFree(void* pointer) { return free_for_program(pointer, false); }
 
 cudaError_t cudaFreeHost(void* pointer) { return free_for_program(pointer, true); }
 
-// Copies to and from registered memory are asynchronous. Kernels reach it only on a device that reaches all memory.
+// Copies to and from registered memory are asynchronous.
 cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
   return api([&] {
     require(pointer && size > 0);
@@ -189,6 +200,7 @@ cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
     const AllocationTable& table = global<AllocationTable>();
     const bool overlaps = allocation_at(start) || table.lower_bound(start) != table.lower_bound(start + size);
     require(!overlaps, cudaErrorHostMemoryAlreadyRegistered);
+    any_registered = true;
     list(std::shared_ptr<Allocation>(
         new Allocation{start, size, cudaMemoryTypeHost, current_device(), Origin::registered, flags}));
   });
@@ -206,10 +218,7 @@ cudaError_t cudaHostUnregister(void* pointer) {
 cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_host, unsigned flags) {
   return api([&] {
     require(flags == 0 && attributes_of(on_host).type == cudaMemoryTypeHost);
-    const Allocation* found = allocation_at(on_host);
-    if (found && found->origin == Origin::registered && !current_device().properties.pageableMemoryAccess) {
-      fail(cudaErrorNotSupported, "kernels on this GPU cannot reach cudaHostRegister's memory; use cudaHostAlloc");
-    }
+    require_reach(current_device(), on_host);
     at(on_device) = on_host;
   });
 }

@@ -39,6 +39,10 @@ const Allocation* allocation_at(const void* pointer);
 // Also knows the memory of a host, and of other users of SYCL.
 cudaPointerAttributes attributes_of(const void* pointer);
 
+// A kernel reaches cudaHostRegister's memory only on a device that reaches all memory.
+bool memory_was_registered();
+void require_reach(const Device& device, const void* pointer);
+
 // Frees all of the device's memory.
 void reset_memory(Device& device);
 
