@@ -7,6 +7,7 @@ from xpuify.machine import cards, drivers, examine, software
 from xpuify.machine.check import verdict
 
 LIBRARIES = {f"usr/lib64/{name}.so.1": "" for name in ("libze_loader", "libze_intel_gpu", "libigc")}
+LIBRARIES["etc/OpenCL/vendors/intel.icd"] = "/usr/lib64/intel-opencl/libigdrcl.so\n"
 
 
 @pytest.fixture
@@ -80,7 +81,7 @@ def test_a_card_without_resizable_bar(machine, pci_id, driver, window_mib, resul
     assert (verdict(checks), "Resizable BAR" in said(checks)) == (result, result != "READY")
 
 
-@pytest.mark.parametrize("package", ["libze1", "libze-intel-gpu1", "libigc2"])
+@pytest.mark.parametrize("package", ["libze1", "libze-intel-gpu1", "libigc2", "intel-opencl-icd"])
 def test_a_missing_part_of_the_driver(machine, package):
     assert f"apt install {package}`" in said(machine((0xE20B, "xe", True), files={}))
 

@@ -30,8 +30,15 @@ def check(root: Path, cards: list[Card]) -> Iterator[Check]:
         else:
             fix = f"Install it; on Debian and Ubuntu, `sudo apt install {package}`."
             yield Check(name, Status.FAIL, f"{pattern.partition('.')[0]} is missing.", fix)
+    yield from _check_opencl(root)
     yield from _check_version(root, cards)
     yield from _check_mask(cards)
+
+
+def _check_opencl(root: Path) -> Iterator[Check]:
+    if not any(b"libigdrcl" in entry.read_bytes() for entry in root.glob("etc/OpenCL/vendors/*.icd")):
+        detail = "Intel's is not registered. oneMKL asks for it even on Level Zero, and may be slower without it."
+        yield Check("OpenCL driver", Status.WARN, detail, "On Debian and Ubuntu, `sudo apt install intel-opencl-icd`.")
 
 
 def _check_version(root: Path, cards: list[Card]) -> Iterator[Check]:
