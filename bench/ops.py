@@ -19,7 +19,7 @@ from xpuify.ops.packages.causal_conv1d import cpp_functions
 
 Case = tuple[str, Callable[[], object], Callable[[], object]]  # A label, ours and theirs.
 
-CALLS, ROUNDS = 10, 5
+CALLS, ROUNDS = 10, 15
 # batch, channels, time
 MAMBA_SHAPES = [(1, 1536, 256), (1, 2048, 2048), (4, 1536, 1000), (8, 1536, 2048), (64, 1024, 256), (2, 4096, 16384)]
 # batch, tokens, heads, key heads, size

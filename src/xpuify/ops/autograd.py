@@ -66,6 +66,13 @@ class Differentiation:
         self._kernels[kernel] = forward, backward
         forward_op, tensor_count, owner = self._forward_op, self._tensor_count, self
 
+        def gradients(ctx: Any, gradient: Tensor | None) -> tuple[Tensor | None, ...]:
+            arguments, outputs, wanted = owner._restore(ctx)
+            if gradient is None:
+                return (None,) * len(arguments)
+            found = outside_autocast(backward, arguments, outputs, gradient, wanted)
+            return tuple([found[field] if field in wanted else None for field in arguments._fields])
+
         class Kernel(torch.autograd.Function):
             @staticmethod
             def forward(ctx: Any, *values: Any) -> Outputs:
@@ -74,13 +81,9 @@ class Differentiation:
                 return outputs
 
             @staticmethod
-            @once_differentiable
             def backward(ctx: Any, gradient: Tensor | None, *_: Any) -> tuple[Tensor | None, ...]:
-                arguments, outputs, wanted = owner._restore(ctx)
-                if gradient is None:
-                    return (None,) * len(arguments)
-                gradients = outside_autocast(backward, arguments, outputs, gradient, wanted)
-                return tuple([gradients[field] if field in wanted else None for field in arguments._fields])
+                # The wrapper makes a second derivative an error. It takes time, and has work only under `create_graph`.
+                return (once_differentiable(gradients) if torch.is_grad_enabled() else gradients)(ctx, gradient)
 
         def run(arguments: Any) -> Outputs:
             if torch.compiler.is_compiling() or arguments[0].is_meta or isinstance(arguments[0], FakeTensor):

@@ -169,6 +169,13 @@ def test_the_output_can_be_changed_in_place(draw, close, integers):
             close(attend(q).add_(1), attend(q) + 1)
 
 
+def test_a_second_derivative_is_refused(draw):
+    x = draw(1, 2, 6).requires_grad_()
+    [slope] = torch.autograd.grad(conv.causal_conv1d_fn(x, draw(2, 4)).square().sum(), x, create_graph=True)
+    with pytest.raises(RuntimeError, match="differentiate twice"):
+        slope.sum().backward()
+
+
 def test_threads(draw, close, integers):
     edges, inputs = integers([0, 2, 7]), draw(4, 7, 3, 2, 16)
 

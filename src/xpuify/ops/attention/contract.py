@@ -57,21 +57,24 @@ def draw_seed(device: torch.device) -> Tensor:
 
 
 def check(a: Attention) -> None:
-    q, k, v = a.q.shape, a.k.shape, a.v.shape
+    q, k, v = tuple(a.q.shape), tuple(a.k.shape), tuple(a.v.shape)  # Slicing a `Size` is slow.
     if not len(q) == len(k) == len(v) == 4 or q[3] != k[3] or k[:3] != v[:3] or not k[2] or q[2] % k[2]:
         raise ContractError(
             "q, k and v must be (batch, length, heads, size), where q and k agree in size, k and v in all else, and "
-            f"k's heads divide q's; they are {tuple(q)}, {tuple(k)} and {tuple(v)}"
+            f"k's heads divide q's; they are {q}, {k} and {v}"
         )
-    if not a.q.dtype == a.k.dtype == a.v.dtype or not a.q.is_floating_point() or a.q.element_size() < 2:
+    dtype = a.q.dtype
+    if not dtype == a.k.dtype == a.v.dtype or not dtype.is_floating_point or dtype.itemsize < 2:
         raise ContractError(f"q, k and v must share a dtype of 16 bits or more, not {[t.dtype for t in a[:3]]}")
     if not 0 <= a.dropout < 1:
         raise ContractError(f"the dropout probability must be at least 0 and below 1, not {a.dropout}")
     expect_one_device(*a[:11])
-    sequences = a.sequences()
     if a.is_dense():
-        expect_shape("k", a.k, q[0], k[1], k[2], k[3])
+        sequences = q[0]
+        if k[0] != sequences:
+            raise ContractError(f"q and k must have the same batch size, not {sequences} and {k[0]}")
     else:
+        sequences = a.sequences()
         for name in ("q_begin", "q_end", "k_begin", "k_end"):
             expect_shape(name, getattr(a, name), sequences)
         key_rows = k[0] if a.pages is None else a.pages.shape[0]

@@ -1,15 +1,14 @@
 """Attention by torch's own fused kernels, wherever they keep the contract and torch would really choose one."""
 
 import operator
-from typing import Any
+from collections.abc import Callable
 
 import torch
-from torch import Tensor
 from torch.nn.attention import SDPBackend
 from torch.nn.functional import scaled_dot_product_attention
 
 from xpuify.ops.attention.contract import Attention
-from xpuify.ops.autograd import Outputs
+from xpuify.ops.autograd import Outputs, Result
 from xpuify.ops.dispatch import constant_while_tracing
 
 # MATH needs memory quadratic in length, and on XPU so does EFFICIENT_ATTENTION, which is math underneath.
@@ -26,10 +25,14 @@ _answers: dict[object, bool] = {}
 
 
 def accepts(a: Attention) -> bool:
-    if a.with_lse or a.softcap > 0 or a.alibi is not None or not a.is_dense() or not (a.q.numel() and a.k.numel()):
+    if a.with_lse or a.softcap > 0 or a.alibi is not None or not a.is_dense():
         return False
+    return _accepts(a) if a.bias is not None or torch.compiler.is_compiling() else _remembered(a)
+
+
+def _accepts(a: Attention) -> bool:
     queries, keys = a.q.shape[1], a.k.shape[1]
-    if 0 <= a.left < (queries if a.top_left else keys) - 1:
+    if not (a.q.numel() and a.k.numel()) or 0 <= a.left < (queries if a.top_left else keys) - 1:
         return False
     # SDPA's causal mask aligns to the top left, and does not combine with a bias.
     if _limits_right(a) and not (a.right == 0 and (a.top_left or queries == keys) and a.bias is None):
@@ -41,14 +44,13 @@ def accepts(a: Attention) -> bool:
         plain = a.bias is None and not a.dropout and a.q.shape[3] == a.v.shape[3]
         shape = operator.index(a.q.shape[3]), _decide(queries == keys), _limits_right(a), _grouped(a)
         return plain and _fused_for_a_sample(a.q.device, a.q.dtype, learning, *shape)
-    return _fused(a) if a.bias is not None else _remembered_fused(a)
+    return _fused(a)
 
 
 def run(a: Attention) -> Outputs:
     if torch.compiler.is_compiling():  # Laid out as the sample was.
         a = Attention(a.q.contiguous(), a.k.contiguous(), a.v.contiguous(), *a[3:])
-    tensors, options = _call(a)
-    return (scaled_dot_product_attention(*tensors, **options).transpose(1, 2).contiguous(),)
+    return (_call(scaled_dot_product_attention, a).transpose(1, 2).contiguous(),)
 
 
 def _decide(condition: bool) -> bool:
@@ -64,34 +66,27 @@ def _grouped(a: Attention) -> bool:
     return _decide(a.q.shape[2] != a.k.shape[2])
 
 
-def _call(a: Attention) -> tuple[tuple[Tensor, Tensor, Tensor], dict[str, Any]]:
-    options = {
-        "attn_mask": a.bias,
-        "dropout_p": a.dropout,
-        "is_causal": _limits_right(a),
-        "scale": a.scale,
-        "enable_gqa": _grouped(a),
-    }
-    return (a.q.transpose(1, 2), a.k.transpose(1, 2), a.v.transpose(1, 2)), options
+def _call(function: Callable[..., Result], a: Attention) -> Result:
+    q, k, v = a.q.transpose(1, 2), a.k.transpose(1, 2), a.v.transpose(1, 2)
+    return function(q, k, v, a.bias, a.dropout, _limits_right(a), scale=a.scale, enable_gqa=_grouped(a))
 
 
 def _fused(a: Attention) -> bool:
-    tensors, options = _call(a)
-    choice = torch._fused_sdp_choice(*tensors, **options)
+    choice = _call(torch._fused_sdp_choice, a)
     return choice in FUSED or (choice == SDPBackend.EFFICIENT_ATTENTION.value and a.q.device.type == "cuda")
 
 
-def _remembered_fused(a: Attention) -> bool:
+def _remembered(a: Attention) -> bool:
     """Asking takes a third as long as a small attention does, so answers are kept by all that they depend on."""
     q, k, v = a[:3]
     learning = torch.is_grad_enabled() and (q.requires_grad or k.requires_grad or v.requires_grad)
     tensors = q.shape, q.stride(), k.stride(), v.shape, v.stride(), q.dtype, q.device
-    key = tensors, learning, _limits_right(a), a.dropout, *[switch() for switch in SWITCHES]
+    key = tensors, learning, a.left, a.right, a.top_left, a.dropout, *[switch() for switch in SWITCHES]
     answer = _answers.get(key)
     if answer is None:
         if len(_answers) > 1000:
             _answers.clear()
-        answer = _answers[key] = _fused(a)
+        answer = _answers[key] = _accepts(a)
     return answer
 
 

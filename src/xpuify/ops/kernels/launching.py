@@ -52,7 +52,8 @@ class Launch:
     witnessed: ClassVar["list[Launch] | None"] = None  # `xpuify tune` collects the launches that it causes.
 
     def __init__(self, kernel: Any, programs: int, device: torch.device, constants: dict[str, Any]) -> None:
-        self._kernel, self.grid, self._index, self.constants = kernel, (programs, 1, 1), device.index, constants
+        self._kernel, self.grid, self.constants = kernel, (programs, 1, 1), constants
+        self._index = device.index if torch.accelerator.device_count() > 1 else None  # Else it is always current.
         self.name, self.spills = kernel.fn.__name__, 0
         self._last_arguments = tuple(constants[name] for name in kernel.arg_names if name in constants)
         self._compiled: Callable[..., None] | None = None

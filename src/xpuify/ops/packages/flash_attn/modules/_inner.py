@@ -86,8 +86,8 @@ class FlashCrossAttention(_Inner):
             return cast(Tensor, flash_attn_kvpacked_func(q, kv, *options))
         if cu_seqlens_k is None or max_seqlen is None or max_seqlen_k is None:
             raise ContractError("with `cu_seqlens`, pass `max_seqlen`, and for other keys their own of both")
-        bounds = cu_seqlens, cu_seqlens_k, max_seqlen, max_seqlen_k
-        return cast(Tensor, flash_attn_varlen_kvpacked_func(q, kv, *bounds, *options))
+        out = flash_attn_varlen_kvpacked_func(q, kv, cu_seqlens, cu_seqlens_k, max_seqlen, max_seqlen_k, *options)
+        return cast(Tensor, out)
 
 
 class FlashSelfAttention(FlashCrossAttention):

@@ -107,9 +107,9 @@ class FusedMLP(nn.Module):
         self.fc2 = nn.Linear(self.fc1.out_features, out_features or in_features, bias2, device, dtype)
 
     def forward(self, x: Tensor, process_group: object = None) -> Result:
-        parameters = self.fc1.weight, self.fc2.weight, self.fc1.bias, self.fc2.bias
+        first, second = self.fc1, self.fc2
         options = self.activation, self.training, self.return_residual, self.checkpoint_lvl, self.heuristic
-        return fused_mlp_func(x, *parameters, *options, process_group)
+        return fused_mlp_func(x, first.weight, second.weight, first.bias, second.bias, *options, process_group)
 
 
 def _refuse_parallel(process_group: object) -> None:
