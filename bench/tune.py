@@ -2,6 +2,7 @@
 
 python bench/tune.py [KERNEL ...]            the kernels of translate_kernels, in rehearsal unless XPUIFY_DEVICE=xpu
 python bench/tune.py planted [KERNEL ...]    the same, with a bad variant planted as the default
+python bench/tune.py launch                  bench/launch.py, with a choice stored for its kernel
 python bench/tune.py tiles                   the Triton substitutes on a GPU, starting from another vendor's tiles
 """
 
@@ -12,6 +13,10 @@ import sys
 import tempfile
 from pathlib import Path
 from statistics import geometric_mean
+
+import launch
+
+from xpuify import tunings
 
 HERE = Path(__file__).with_suffix("")
 XPUIFY = [sys.executable, "-m", "xpuify"]
@@ -58,12 +63,20 @@ def kernels(folder, names, planted):
     print(f"geometric mean {geometric_mean(gains):.2f}, least {min(gains):.2f} (target: at least {1 / NOISE:.2f})")
 
 
+def tuned_launch(folder):
+    subprocess.run([*XPUIFY, "tune", *launch.build(folder), "1"], check=True, capture_output=True)
+    tunings.update([each._replace(choice="specialise=no unroll=auto") for each in tunings.load()])
+    launch.main()
+
+
 def main(words):
     os.environ.setdefault("XPUIFY_DEVICE", "rehearsal")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XPUIFY_DATA_DIR"] = folder
         if words == ["tiles"]:
             subprocess.run([sys.executable, HERE / "tiles.py"], check=True)
+        elif words == ["launch"]:
+            tuned_launch(Path(folder))
         else:
             names = [name for name in KERNELS if name in words] or KERNELS
             kernels(Path(folder), names, PLANTED if "planted" in words else "")

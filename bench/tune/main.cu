@@ -1,8 +1,6 @@
 // Launches each named kernel of translate_kernels: ROUNDS NAME...
-// Prints its name, its least seconds, and a checksum of its output. In rehearsal the seconds are CPU time.
+// Prints its name, its least seconds in the second half of the rounds, and a checksum of its output.
 #include <cstdio>
-#include <cstring>
-#include <ctime>
 #include <string>
 #include <vector>
 
@@ -41,9 +39,8 @@ int main(int count, char** words) {
     for (float& value : host) value = ((random = random * 1664525 + 1013904223) >> 8) / 16777216.f;
     if (cudaMalloc(buffer, bytes) || cudaMemcpy(*buffer, host.data(), bytes, cudaMemcpyHostToDevice)) return 1;
   }
-  cudaDeviceProp device;
   cudaEvent_t before, after;
-  cudaGetDeviceProperties(&device, 0), cudaEventCreate(&before), cudaEventCreate(&after);
+  cudaEventCreate(&before), cudaEventCreate(&after);
 
   for (const Case& each : CASES) {
     bool named = false;
@@ -53,14 +50,12 @@ int main(int count, char** words) {
     const dim3 grid(each.threads.x / each.block.x, each.threads.y / each.block.y);
     double least = 1e9;
     for (int round = 0; round < atoi(words[1]); ++round) {
-      const clock_t start = clock();
       cudaEventRecord(before);
       each.kernel<<<grid, each.block>>>(a, b, out, each.n, each.m);
       cudaEventRecord(after);
       float milliseconds;
       if (cudaEventSynchronize(after) || cudaEventElapsedTime(&milliseconds, before, after)) return 1;
-      const double used = double(clock() - start) / CLOCKS_PER_SEC;
-      least = std::min(least, strstr(device.name, "rehearsal") ? used : milliseconds / 1e3);
+      if (2 * round >= atoi(words[1])) least = std::min(least, milliseconds / 1e3);
     }
     cudaMemcpy(host.data(), out, bytes, cudaMemcpyDeviceToHost);
     const std::string_view result(reinterpret_cast<const char*>(host.data()), bytes);

@@ -41,7 +41,7 @@ def timer_with(call, sizes, stored):
     table = tuned.Table(stored)
     prepared()
     call()
-    timed = timer(call, DEVICE)
+    timed = timer(call, DEVICE, repeats=20)
     return lambda: prepared() or timed()
 
 

@@ -53,7 +53,7 @@ def tune(module, folder, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(profile, "FOLDER", str(folder))
         step(module, 6)
-    monkeypatch.setattr(measuring, "timer", lambda call, device: lambda fast=bool(tuned.table.operations): 2 - fast)
+    monkeypatch.setattr(measuring, "timer", lambda *_: lambda fast=bool(tuned.table.operations): 2 - fast)
     candidates = operations.read(folder, SimpleNamespace(call=lambda job: job.args[0]))
     (calls,) = (each for each in candidates if each.finding.kind == "route")
     finding = worker.tune(calls, "", 600, {}, lambda choice: None)

@@ -48,7 +48,7 @@ class Table:
             name, software = identity(device)
             alike = [each for each in self._stored if (each.device, each.shape) == (name, shape)]
             self._found[key] = {each.code: each for each in alike if each.software == software and each.choice}
-            if alike and all(each.software != software for each in alike):
+            if any(each.choice for each in alike) and all(each.software != software for each in alike):
                 _tell_stale(alike[0].name)
         return self._found[key]
 

@@ -22,7 +22,7 @@ profile.FOLDER = None
 (calls,) = operations.read(Path(sys.argv[1]), SimpleNamespace(call=lambda job: job.args[0]))
 
 
-def timer(call, device):
+def timer(*_):
     choice = tuned.table.tiles(conv)
     return lambda: 0.5 if "conv_forward.steps=16" in choice else 1.0
 

@@ -1,13 +1,13 @@
 """The CUDA runtime, through ctypes. Trials go by the same driver calls as a program's own launches."""
 
 import ctypes
-import time
 from collections.abc import Callable, Sequence
 from ctypes import byref, c_char, c_char_p, c_float, c_int, c_size_t, c_uint, c_void_p
 from typing import Any
 
 from xpuify.translate import runtime
 from xpuify.translate.image import Image, LoweredKernel
+from xpuify.tune.clock import cpu_seconds
 from xpuify.tune.search import Rejected
 
 _ANY_DIRECTION, _MOST_DYNAMIC_SHARED = 4, 8
@@ -81,13 +81,13 @@ class Device:
             raise SystemExit(self._library.cudaGetErrorString(error).decode())
 
     def time(self, launch: Launcher) -> float:
-        """A GPU's own clock. The rehearsal device shares the processor with other programs, so there it is CPU time."""
+        """By a GPU's own clock, so that the host's delays do not count."""
         if not self.is_gpu:
             self.finish()
-            start = time.process_time()
+            start = cpu_seconds()
             launch()
             self.finish()
-            return time.process_time() - start
+            return cpu_seconds() - start
         milliseconds, (before, after) = c_float(), self._events
         self._call("EventRecord", before, None)
         launch()

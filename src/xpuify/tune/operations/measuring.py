@@ -8,18 +8,18 @@ import torch
 from torch import Tensor
 
 from xpuify import rehearsal
+from xpuify.tune.clock import cpu_seconds
 from xpuify.tune.search import Timer, race
 
-_SHORTEST = 2e-3  # Seconds. A shorter call is repeated, so that waiting for the device is a small part.
+_SHORTEST = 5e-3  # Seconds. A shorter call is repeated, so that waiting for the device is a small part.
 _FLOAT32_TOLERANCE = 1e-4
 
 
-def timer(call: Callable[[], object], device: torch.device) -> Timer:
+def timer(call: Callable[[], object], device: torch.device, repeats: int = 1) -> Timer:
     """The time includes the host's, since a variant that is quicker on the device may cost more to launch."""
-    on_processor = device.type == "cpu" or rehearsal.setup()  # Which other programs share, so CPU time is steadier.
-    clock = time.process_time if on_processor else time.perf_counter
+    clock = cpu_seconds if _is_processor(device) else time.perf_counter
 
-    def timed(repeats: int) -> float:
+    def timed() -> float:
         torch.get_device_module(device).synchronize(device)
         start = clock()
         for _ in range(repeats):
@@ -27,16 +27,24 @@ def timer(call: Callable[[], object], device: torch.device) -> Timer:
         torch.get_device_module(device).synchronize(device)
         return (clock() - start) / repeats
 
-    repeats = min(int(_SHORTEST / max(timed(1), 1e-6)) + 1, 100)
-    return lambda: timed(repeats)
+    return timed
+
+
+def repeats_for(call: Callable[[], object], device: torch.device) -> int:
+    """Rivals must all be given the same number, or the wait for the device would weigh on them unequally."""
+    return min(int(_SHORTEST / race([timer(call, device)])[0]) + 1, 100)
+
+
+def _is_processor(device: torch.device) -> bool:
+    return device.type == "cpu" or bool(rehearsal.setup())
 
 
 @cache
 def bandwidth(device: torch.device) -> float:
     """Bytes a second, read and written, of a copy that is larger than any cache."""
-    source = torch.ones((16 if device.type == "cpu" or rehearsal.setup() else 64) << 20, device=device)
+    source = torch.ones((16 if _is_processor(device) else 64) << 20, device=device)
     target = torch.empty_like(source)
-    return 2 * source.nbytes / race([timer(lambda: target.copy_(source), device)])[0]
+    return 2 * source.nbytes / race([timer(lambda: target.copy_(source), device, 4)])[0]
 
 
 def agree(results: Sequence[Tensor], expected: Sequence[Tensor], inputs: Sequence[Tensor]) -> bool:

@@ -32,6 +32,7 @@ class _Subject(ABC):
         self._expected: list[Tensor] = []
         self._launches: dict[str, list[Any]] = {}  # Of Triton kernels, by choice.
         self._tried: set[str] = set()
+        self._repeats = 0
 
     @abstractmethod
     def _call(self) -> list[Tensor]:
@@ -59,7 +60,8 @@ class _Subject(ABC):
         if not measuring.agree(results, self._expected, self._inputs):
             varies = "it gives another result at each call, so no variant could be checked"
             raise Rejected(varies if choice == self.default else "its result differs")
-        return measuring.timer(call, self._device)
+        self._repeats = self._repeats or measuring.repeats_for(call, self._device)
+        return measuring.timer(call, self._device, self._repeats)
 
     def conclude(self, finding: Finding, outcome: Outcome) -> None:
         launches = self._launches[self.default]

@@ -144,18 +144,21 @@ std::string take_sample(Profile& profile, TimedLaunch& timed, Image& image, Stre
   }
   const bool busy = tally.nanoseconds > busy_share * profile.nanoseconds;
   if (profile.sampled_bytes - tally.sample_size + size > room_for_samples / (busy ? 1 : 2)) return "large";
+  const std::string header = text.str() + '\n';
+  try {
+    timed.sample.resize(header.size() + size);
+  } catch (const std::bad_alloc&) {
+    return "large";
+  }
   profile.sampled_bytes += size - std::exchange(tally.sample_size, size);
-
-  timed.sample = text.str() + '\n';
-  timed.sample.resize(timed.sample.size() + size);
-  char* next = timed.sample.data() + timed.sample.size() - size;
+  char* next = std::copy(header.begin(), header.end(), timed.sample.data());
   for (const auto& [start, length] : buffers) stream.queue.memcpy(std::exchange(next, next + length), start, length);
   return "";
 }
 
 // A host that is recording a graph would replay the copies, and its events have no times.
 bool can_time(const Stream& stream) {
-  return stream.queue.ext_oneapi_get_state() != oneapi::queue_state::recording &&
+  return !stream.captured_by_host() &&
          (stream.device.hardware.has(sycl::aspect::ext_oneapi_queue_profiling_tag) ||
           stream.queue.has_property<sycl::property::queue::enable_profiling>());
 }

@@ -70,7 +70,7 @@ const Tuning* find_tuning(const Device& device, const Image& image, std::string_
     const Tuning& tuning = entry->second;
     if (tuning.device != device.properties.name || tuning.code != code || tuning.shape != shape) continue;
     if (tuning.software == software) return &tuning;
-    stale = true;
+    stale |= !tuning.choice.empty() || !tuning.facts.empty();
   }
   if (stale) {
     tell("the kernel " + readable_name(kernel) + " was tuned with another driver or xpuify, so that is set aside. " +
