@@ -6,14 +6,17 @@ import pickle
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from xpuify import tunings
+from xpuify.tune.findings import readable
 from xpuify.tune.kernels import profile
 from xpuify.tune.kernels.replay import same
 
+SOURCE = Path(__file__).with_name("data") / "mixed.cu"
 ARGUMENTS = ["10000", "3"]
 # Tunes `smooth` with every variant built and checked for real, and with the times made up.
 TUNE_WITH_TIMES = """
@@ -128,7 +131,17 @@ def test_a_program_that_fails_or_has_no_kernels_is_not_tuned(xpuify, mixed, stor
     assert (failed.returncode, idle.returncode, store.exists()) == (1, 1, False)
     assert "ended with status 3" in failed.stderr
     assert "nothing to tune" in idle.stderr
-    assert xpuify("tune", "missing.py").returncode == xpuify("tune", "--top", "0", mixed).returncode == 2
+
+
+@pytest.mark.parametrize("words", [["missing.py"], ["--", "no-such-command"], ["--top", "0", "a.py"], [SOURCE], []])
+def test_bad_input_is_refused_before_anything_runs(xpuify, words):
+    done = xpuify("tune", *words)
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+
+
+def test_names_are_short_enough_to_read():
+    assert readable("_ZN12_GLOBAL__N_14stepILi32EEEvPfPFviE") == "step<32>"
+    assert readable("_ZN3cub4sortI60" + "a" * 60 + "EEvPT_") == "sort<...>"
 
 
 def test_ctrl_c_stops_the_program_and_not_the_tuning(mixed):

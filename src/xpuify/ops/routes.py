@@ -27,7 +27,7 @@ class ConvClass(NamedTuple):
 class ScanClass(NamedTuple):
     """Only what is sure to be the same in both passes."""
 
-    u: Tensor  # Empty, for its device and dtype.
+    u: Tensor  # Only for its device and dtype.
     batch: int
     channels: int
     time: int
@@ -40,7 +40,7 @@ def _conv_class(x: Tensor, weight: Tensor, *_: object) -> ConvClass:
 
 def _scan_class(u: Tensor, delta: Tensor, A: Tensor, *_: object) -> ScanClass:
     batch, channels, time = u.shape
-    return ScanClass(u.new_empty(0), batch, channels, time, A.shape[-1])
+    return ScanClass(u.new_empty(()), batch, channels, time, A.shape[-1])
 
 
 def _replay_conv(forward: Function, backward: Function, first: Sequence[Any], second: Sequence[Any]) -> list[Any]:

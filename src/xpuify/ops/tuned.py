@@ -94,7 +94,7 @@ def _described(kind: Any, *signature: Any) -> str:
             case (torch.dtype() as dtype, shape, strides):
                 # A star marks the axis along which memory runs.
                 axes = (f"{_rounded(n)}{'*' * (step == 1 and n > 1)}" for n, step in zip(shape, strides, strict=True))
-                words.append(f"{name} {str(dtype).removeprefix('torch.')}[{','.join(axes)}]")
+                words.append(f"{name} {str(dtype).removeprefix('torch.')}" + f"[{','.join(axes)}]" * bool(shape))
             case bool() | float():
                 words.append(name)
             case _:

@@ -9,12 +9,13 @@ from xpuify.translate.boundary import demangle
 from xpuify.tune.search import Axes, Outcome, Timer
 from xpuify.tunings import Tuning
 
-_LONGEST_NAME = 80
+_LONGEST_NAME = 60
 
 
 def readable(name: str) -> str:
-    """A kernel's name, without its parameters."""
-    return re.sub(r"^void |\((?:[^()]|\([^()]*\))*\)$", "", demangle(name)).replace("(anonymous namespace)::", "")
+    """A kernel's name without its namespaces and parameters, and without its template's arguments if they are long."""
+    bare = re.sub(r"^void |\((?:[^()]|\([^()]*\))*\)$|(\w+|\(anonymous namespace\))::", "", demangle(name))
+    return bare if len(bare) <= _LONGEST_NAME else re.sub(r"<.*>", "<...>", bare)
 
 
 @dataclass
@@ -35,8 +36,7 @@ class Finding:
 
     @property
     def short_name(self) -> str:
-        name = readable(self.name) if self.kind == "kernel" else self.name
-        return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "..."
+        return readable(self.name) if self.kind == "kernel" else self.name
 
 
 def total_seconds(findings: Iterable[Finding]) -> float:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -39,8 +40,14 @@ class Program:
             raise InputError(f"{first}: no such script; to tune a command, put -- before it")
         elif first.suffix in (".sh", ".bash"):
             raise InputError(f"{first} is not Python; tune it as: xpuify tune -- bash {first}")
+        elif first.suffix in (".cu", ".cpp", ".c"):
+            raise InputError(f"{first} is source; build it with `xpuify cc {first} -o program`, and tune ./program")
         if self.words[0] != "--":
             preflight.check(self.settings)
+        elif not shutil.which(
+            self.words[1], path=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+        ):
+            raise InputError(f"cannot run {self.words[1]}; check the command's name and PATH")
         elif not self.rehearses and not preflight.has_intel_gpu(Path("/")):
             raise XpuifyError(f"no Intel GPU was found; `xpuify doctor` says why. {preflight.REHEARSE}")
 

@@ -1,5 +1,6 @@
 """What was found and chosen, as lines for a person and as JSON."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
@@ -45,13 +46,15 @@ def as_lines(result: Result) -> Iterator[str]:
 
 
 def listing(stored: list[Tuning]) -> Iterator[str]:
-    for device, software in dict.fromkeys((each.device, each.software) for each in stored):
-        yield f"{device}, {software}"
-        for each in stored:
-            if (each.device, each.software) == (device, software):
-                choice = each.specialised_choice or each.choice
-                verdict = f"{choice}, {each.speedup}x" if float(each.speedup) > 1 else "the default"
-                yield f"  {readable(each.name)}, for {each.shape}: {verdict}"
+    groups = defaultdict[str, list[Tuning]](list)
+    for each in stored:
+        groups[f"{each.device}, {each.software.partition(', build ')[0]}"].append(each)
+    for title, group in groups.items():
+        yield title
+        for each in group:
+            choice = each.specialised_choice or each.choice
+            verdict = f"{choice}, {each.speedup}x" if float(each.speedup) > 1 else "the default"
+            yield f"  {readable(each.name)}, for {each.shape}: {verdict}"
 
 
 def _details(finding: Finding) -> Iterator[tuple[str, str]]:

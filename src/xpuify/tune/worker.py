@@ -40,7 +40,7 @@ class Worker:
         exchange.write_bytes(pickle.dumps(job))
         marker.write_bytes(pickle.dumps(None))
         with log.open("wb") as output:
-            command = [*self.python, "-m", __name__, exchange]
+            command = [*self.python, "-m", __name__, str(exchange)]
             streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": output}
             process = subprocess.Popen(command, env=self.environment, **streams)
         try:

@@ -9,7 +9,7 @@ from flash_attn import flash_attn_func
 from xpuify.ops.attention import ATTENTION, sdpa
 
 ATTENTION.register("wrong", lambda a: tuple(1.01 * each for each in sdpa.run(a)))
-ATTENTION.register("slow", lambda a: [sdpa.run(a) for _ in range(200)][-1])
+ATTENTION.register("slow", lambda a: [sdpa.run(a) for _ in range(5)][-1])
 
 torch.manual_seed(0)
 qkv = torch.randn(1, 30, 3, 2, 16, device="cuda", requires_grad=True)

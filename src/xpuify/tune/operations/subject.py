@@ -157,7 +157,7 @@ def _triton_launches(wanted: bool) -> Iterator[list[Any]]:
         return
     from xpuify.ops.kernels.launching import Launch
 
-    Launch.witnessed = launches = []
+    Launch.witnessed = launches = list[Launch]()
     try:
         yield launches
     finally:
