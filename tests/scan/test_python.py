@@ -91,6 +91,13 @@ def test_a_file_that_is_one_syntax_error_is_skipped(project):
     assert [each.path for each in assess(project({"a.py": code})).skipped] == ["a.py"]
 
 
+@pytest.mark.parametrize("name", ["a.py", "requirements.txt", "pyproject.toml", "README.md"])
+@pytest.mark.parametrize("rest", [b"more\n", b"\x00\xd8a\x00\n"])
+def test_damaged_utf16_is_named(project, name, rest):
+    report = assess(project({name: "# cuda\n".encode("utf-16") + rest}))
+    assert [each.path for each in report.skipped] == ([] if name == "README.md" else [name])
+
+
 def test_notebook_findings_have_the_line_and_the_cell(project):
     def code(*lines):
         return {"cell_type": "code", "source": [f"{line}\n" for line in lines]}

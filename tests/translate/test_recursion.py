@@ -22,3 +22,32 @@ def test_recursion_past_the_stack_fails_the_launch_and_says_why(cc, tmp_path):
     assert fits.stdout.split() == [str(expected), "cudaSuccess"]
     assert too_deep.stdout.split() == ["cudaErrorLaunchFailure"]
     assert "overflowed its stack of 4096 bytes" in too_deep.stderr
+
+
+SORT = """#include <cstdio>
+__device__ void merge_sort(int* values, int* spare, int count) {
+  if (count < 2) return;
+  const int half = count / 2;
+  merge_sort(values, spare, half);
+  merge_sort(values + half, spare + half, count - half);
+  for (int i = 0, a = 0, b = half; i < count; i++) {
+    spare[i] = b == count || (a < half && values[a] <= values[b]) ? values[a++] : values[b++];
+  }
+  for (int i = 0; i < count; i++) values[i] = spare[i];
+}
+__global__ void k() {
+  __shared__ int rows[8][11], spare[8][11];
+  const int t = threadIdx.x;
+  for (int i = 0; i < 11; i++) rows[t][i] = (t * 11 + i) * 7919 % 101;
+  merge_sort(rows[t], spare[t], 4 + t);
+  __syncthreads();
+  for (int i = 0; t == 0 && i < 88; i++) printf("%d ", rows[i / 11][i % 11]);
+}
+int main() { k<<<1, 8>>>(); cudaDeviceSynchronize(); }
+"""
+
+
+def test_threads_that_recurse_to_different_depths_meet_afterwards(cc, output_of):
+    rows = [[(t * 11 + i) * 7919 % 101 for i in range(11)] for t in range(8)]
+    expected = [value for t, row in enumerate(rows) for value in sorted(row[: 4 + t]) + row[4 + t :]]
+    assert [*map(int, output_of(cc("k.cu", files={"k.cu": SORT})).split())] == expected

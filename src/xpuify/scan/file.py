@@ -8,7 +8,7 @@ from xpuify.scan import binary, buildfiles, cuda, dependencies, launch, notebook
 from xpuify.scan.facts import Cell, Fact, Hit, ProviderUse
 from xpuify.scan.findings import Finding, Inventory, Placed, Skipped
 from xpuify.scan.secrets import masked
-from xpuify.scan.source import Context, Source, Unreadable, as_utf8, for_reading
+from xpuify.scan.source import Context, Source, Unreadable, as_utf8, for_reading, is_utf16
 from xpuify.scan.walk import File
 
 LARGEST_SOURCE = 16 << 20
@@ -64,7 +64,9 @@ def _text(location: Path, size: int) -> bytes:
     limit = LARGEST_NOTEBOOK if location.suffix == ".ipynb" else LARGEST_SOURCE
     if size > limit:
         raise Unreadable(f"larger than {limit >> 20} MiB")
-    text = as_utf8(location.read_bytes())
+    text = as_utf8(saved := location.read_bytes())
+    if is_utf16(saved) and len(saved) % 2:
+        raise Unreadable("it starts as UTF-16, but is cut short or goes on in another encoding")
     if b"\0" in text:
         raise Unreadable("not text: it is binary, or UTF-16 with no byte-order mark")
     return for_reading(text)

@@ -1,5 +1,6 @@
 """A text file as readers see it: UTF-8 bytes, however it was saved."""
 
+import codecs
 import hashlib
 import io
 import re
@@ -9,6 +10,7 @@ from enum import StrEnum
 from functools import cached_property
 from itertools import accumulate
 from pathlib import PurePosixPath
+from typing import Any
 
 import webencodings
 
@@ -71,8 +73,16 @@ class Source:
 
 def as_utf8(saved: bytes) -> bytes:
     """Bytes that are not UTF-8, such as a Latin-1 comment, pass through untouched."""
-    text: str = webencodings.decode(saved, "utf-8", errors="surrogateescape")[0]
-    return text.encode(errors="surrogateescape")
+    return _decoded(saved)[0].encode(errors="surrogateescape")
+
+
+def is_utf16(saved: bytes) -> bool:
+    return saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+
+def _decoded(saved: bytes) -> tuple[str, Any]:
+    text, encoding = webencodings.decode(saved, "utf-8", errors="replace" if is_utf16(saved) else "surrogateescape")
+    return text, encoding
 
 
 def for_reading(text: bytes) -> bytes:
@@ -82,6 +92,6 @@ def for_reading(text: bytes) -> bytes:
 
 def saved_like(original: bytes, edited: bytes) -> bytes:
     """Undo `as_utf8`, giving `edited` the encoding and the byte-order mark of `original`."""
-    text, encoding = webencodings.decode(original, "utf-8", errors="surrogateescape")
+    text, encoding = _decoded(original)
     mark = original.removesuffix(webencodings.encode(text, encoding, "surrogateescape"))
     return mark + bytes(webencodings.encode(edited.decode(errors="surrogateescape"), encoding, "surrogateescape"))

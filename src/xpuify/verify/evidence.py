@@ -49,7 +49,8 @@ def _distinct_calls(trace: Trace) -> Iterator[tuple[Event, RecordedCall]]:
     totals: Counter[str] = Counter()
     for (kind, name), count in trace.counts.items():
         totals[_operation(name)] += count * (kind is Kind.OUTPUT)
-    stored = sorted(name for name, _ in safetensors.deserialize(trace.examples)) if trace.examples else []
+    whole_tensors = safetensors.deserialize(trace.examples) if trace.examples else []  # type: ignore[no-untyped-call]
+    stored = sorted(name for name, _ in whole_tensors)
     events, seen, first_seen = trace.by_key(), set[object](), set[str]()
     for key, output in events.items():
         given = events.get(key._replace(kind=Kind.INPUT))
