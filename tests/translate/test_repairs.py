@@ -28,6 +28,20 @@ def test_other_errors_keep_their_file_and_line(cc):
     assert "'template'" not in built.stderr
 
 
+def test_a_declaration_over_several_lines_keeps_the_lines_after_it(cc):
+    source = """template <int, int> struct P { int x = 1; };
+        __global__ void kernel(int* out) {  // It is __shared__ by all.
+          __shared__ P<1,
+                       2>
+              first[2];
+          __shared__ P<3, 4> second;
+          static_assert(__LINE__ == 7);
+          *out = first[1].x + second.x;
+        }"""
+    built = cc("-c", "main.cu", files={"main.cu": source})
+    assert (built.returncode, built.stderr) == (0, "")
+
+
 def test_what_cannot_be_mended_gets_advice(cc):
     source = "struct P { int x = 1; };\n__global__ void kernel() { __shared__ P first, second; }"
     built = cc("-c", "main.cu", files={"main.cu": source})

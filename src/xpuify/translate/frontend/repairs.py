@@ -12,35 +12,31 @@ from xpuify import cache
 
 _DIAGNOSTIC = re.compile(rb"^(.+?):(\d+):(\d+): (error|note): (.*)", re.MULTILINE)
 _BARE_REGISTER = re.compile(rb"(?<!%)%(?=[a-zA-Z_](?!\d))")
-_SHARED = (
-    rb"(?:static\s+)?__shared__\s+(?:static\s+)?(?P<type>[^;=]*?[^;=,\s])\s*\b%b\s*(?P<extents>(?:\[[^];]*\]\s*)*);"
-)
+_SHARED = rb"(?:static +)?__shared__(?: +static\b)?(?P<type>(?:(?!__shared__)[^;=#])*?[^;=,\s]\s*)"
+_SHARED += rb"\b%b(?P<extents>(?:\s*\[[^];]*\])* *);"
 _UNCONSTRUCTED = (
-    rb"typedef \g<type> __type_of_NAME\g<extents>; "
+    rb"typedef\g<type>__type_of_NAME\g<extents>; "
     rb"static __shared__ ::__xpuify::Unconstructed<__type_of_NAME> __storage_of_NAME; "
     rb"static constexpr auto& NAME = __storage_of_NAME.value;"
 )
 
-Repair = Callable[[bytes, int, bytes], bytes]  # From a line, an offset in it and clang's message, to the mended line.
+Repair = Callable[[bytes, int, bytes], bytes]  # From a file, an offset in it and clang's message, to the mended file.
 
 
-def _add_template_keyword(line: bytes, offset: int, message: bytes) -> bytes:
+def _add_template_keyword(text: bytes, offset: int, message: bytes) -> bytes:
     quoted = re.search(rb"(\w+)'(?: as a dependent template name)?$", message)
-    name = quoted[1] if quoted else _name_at(line, offset)
-    return re.sub(rb"(\.|->|::)(?=\s*%b\s*<)" % name, rb"\1template ", line) if name else line
+    before_name = re.compile(rb"(\.|->|::)(?=\s*%b\s*<)" % (quoted[1] if quoted else _name_at(text, offset)))
+    return _edit(text, offset, rb".+", lambda line: before_name.sub(rb"\1template ", line[0]))
 
 
-def _escape_special_registers(line: bytes, offset: int, _: bytes) -> bytes:
-    def escape(text: re.Match[bytes]) -> bytes:
-        return _BARE_REGISTER.sub(b"%%", text[0]) if offset in range(*text.span()) else text[0]
-
-    return re.sub(rb'"(?:\\.|[^"\\])*"', escape, line)
+def _escape_special_registers(text: bytes, offset: int, _: bytes) -> bytes:
+    return _edit(text, offset, rb'"(?:\\.|[^"\\\n])*"', lambda string: _BARE_REGISTER.sub(b"%%", string[0]))
 
 
-def _skip_constructor(line: bytes, offset: int, _: bytes) -> bytes:
+def _skip_constructor(text: bytes, offset: int, _: bytes) -> bytes:
     """As nvcc does, since no one thread could run it."""
-    name = _name_at(line, offset)
-    return re.sub(_SHARED % name, _UNCONSTRUCTED.replace(b"NAME", name), line) if name else line
+    name = _name_at(text, offset)
+    return _edit(text, offset, _SHARED % name, lambda found: found.expand(_UNCONSTRUCTED.replace(b"NAME", name)))
 
 
 _REPAIRS: dict[bytes, Repair] = {
@@ -52,16 +48,15 @@ _REPAIRS: dict[bytes, Repair] = {
 
 def mend(messages: bytes, copies: dict[str, Path]) -> bool:
     """Put mended files into `copies`, by the names of their originals, and say whether any line has changed."""
-    files: dict[str, list[bytes]] = {}
+    texts: dict[str, bytes] = {}
     changed: set[tuple[str, int]] = set()  # One repair a line, since it moves what follows. The next try does more.
-    for path, number, column, message, repair in _complaints(messages):
-        if path not in files:
-            files[path] = copies.get(path, Path(path)).read_bytes().splitlines(keepends=True)
-        for line in files[path][number - 1 : number]:
-            if (path, number) not in changed and (mended := repair(line, column - 1, message)) != line:
-                files[path][number - 1] = mended
-                changed.add((path, number))
-    copies.update({path: _stored(b"".join(files[path])) for path in {path for path, _ in changed}})
+    for path, line, column, message, repair in _complaints(messages):
+        text = texts.get(path) or copies.get(path, Path(path)).read_bytes()
+        offset = sum(map(len, text.splitlines(keepends=True)[: line - 1])) + column - 1
+        if (path, line) not in changed and (mended := repair(text, offset, message)) != text:
+            texts[path] = mended
+            changed.add((path, line))
+    copies.update({path: _stored(text) for path, text in texts.items()})
     return bool(changed)
 
 
@@ -76,8 +71,18 @@ def _complaints(messages: bytes) -> Iterator[tuple[str, int, int, bytes, Repair]
             yield os.fsdecode(path), int(line), int(column), error, repair
 
 
-def _name_at(line: bytes, offset: int) -> bytes:
-    return next((word[0] for word in re.finditer(rb"\w+", line) if offset in range(*word.span())), b"")
+def _match_at(text: bytes, offset: int, pattern: bytes) -> re.Match[bytes] | None:
+    return next((each for each in re.finditer(pattern, text) if offset in range(*each.span())), None)
+
+
+def _name_at(text: bytes, offset: int) -> bytes:
+    name = _match_at(text, offset, rb"\w+")
+    return name[0] if name else b"(?!)"  # As a pattern, this matches nothing.
+
+
+def _edit(text: bytes, offset: int, pattern: bytes, change: Callable[[re.Match[bytes]], bytes]) -> bytes:
+    found = _match_at(text, offset, pattern)
+    return text[: found.start()] + change(found) + text[found.end() :] if found else text
 
 
 def _stored(text: bytes) -> Path:
