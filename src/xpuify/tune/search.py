@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import median
 
 Timer = Callable[[], float]  # Runs a variant once, and gives the seconds that it took.
 Axes = Mapping[str, Sequence[str]]  # Values by name. The empty value leaves the name out of the choice.
 
 MARGIN = 0.95  # A variant counts as faster at this share of the other's time.
-RACE_ROUNDS = 5
+RACE_ROUNDS = 7
 # Between equals, one would win this many rounds once in 280 times.
 FINAL_ROUNDS, FINAL_WINS = 21, 17
 
@@ -41,10 +42,10 @@ def changed(choice: str, name: str, value: str) -> str:
 
 
 def race(timers: Iterable[Timer]) -> list[float]:
-    """Each one's least time. They take turns, so that a change of clock or load reaches all."""
+    """Each one's median time. They take turns, so that a change of clock or load reaches all."""
     runners = list(timers)
     rounds = [[timer() for timer in runners] for _ in range(RACE_ROUNDS)]
-    return [max(min(times), 1e-9) for times in zip(*rounds, strict=True)]
+    return [max(median(times), 1e-9) for times in zip(*rounds, strict=True)]
 
 
 def search(

@@ -1,6 +1,7 @@
 """The CUDA runtime, through ctypes. Trials go by the same driver calls as a program's own launches."""
 
 import ctypes
+import os
 from collections.abc import Callable, Sequence
 from ctypes import byref, c_char, c_char_p, c_float, c_int, c_size_t, c_uint, c_void_p
 from typing import Any
@@ -23,6 +24,8 @@ class _Shape(ctypes.Structure):
 class Device:
     def __init__(self, name: str) -> None:
         self.is_gpu = not name.startswith(REHEARSAL)
+        if not self.is_gpu:  # Idle threads spin, which CPU time would count.
+            os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
         self._library = ctypes.CDLL(str(runtime.library()))
         self._library.cudaGetErrorString.restype = c_char_p
         self._registered: list[Any] = []  # The runtime keeps pointers into these.

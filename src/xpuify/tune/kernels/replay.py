@@ -19,11 +19,12 @@ class Replay:
         self._device, self._sample, self._block, self._summed_bits = device, sample, block, reading.summed_bits
         self._homes = {start: device.allocate(len(data)) for start, data in sample.buffers.items()}
         self._expected: dict[int, bytearray] = {}  # Of the buffers that the kernel changes.
-        self._originals: dict[int, int] = {}  # Their first contents, on the device.
+        self._originals: dict[int, int] = {}  # The first contents of those that it also reads, on the device.
 
         # An output may still hold the right values from the launch before, and a build that wrote none would pass.
         read = {start for place, start in sample.pointers.items() if place not in reading.only_written}
-        for start in set(sample.pointers.values()) - read - set(sample.variables.values()):
+        self._outputs = set(sample.pointers.values()) - read - set(sample.variables.values())
+        for start in self._outputs:
             np.frombuffer(sample.buffers[start], np.uint8).fill(_POISON)
 
     def launcher(self, kernel: LoweredKernel, *more: int) -> Launcher:
@@ -51,8 +52,10 @@ class Replay:
         self._run(default)
         for start, data in self._sample.buffers.items():
             if (result := self._device.download(self._homes[start], len(data))) != data:
-                self._expected[start], self._originals[start] = result, self._device.allocate(len(data))
-                self._device.upload(self._originals[start], data)
+                self._expected[start] = result
+        for start in self._expected.keys() - self._outputs:
+            self._originals[start] = self._device.allocate(len(self._expected[start]))
+            self._device.upload(self._originals[start], self._sample.buffers[start])
         if not self.agrees(default):
             raise Rejected("it gives another result at each launch, so no variant could be checked")
 
