@@ -1,6 +1,7 @@
 #include "variant.h"
 
 #include "drivers.h"
+#include "profile.h"
 
 namespace xpuify::runtime {
 namespace {
@@ -70,7 +71,8 @@ void Variant::enqueue(Image& image, Stream& stream, const Launch& launch) {
 
   char* next_staged = staged.empty() ? nullptr : stream.staging.send(device, stream.queue, staged);
 
-  stream.put([&](sycl::handler& handler) {
+  const auto range = range_of(launch, lowered.flat);
+  const auto command = [&](sycl::handler& handler) {
     for (size_t i = 0; i < lowered.arguments.size(); ++i) {
       const Argument& argument = lowered.arguments[i];
       switch (argument.kind) {
@@ -91,8 +93,15 @@ void Variant::enqueue(Image& image, Stream& stream, const Launch& launch) {
         case Kind::heap: handler.set_arg(i, +fixed_pointers_[i]); break;
       }
     }
-    handler.parallel_for(range_of(launch, lowered.flat), kernel_);
-  });
+    handler.parallel_for(range, kernel_);
+  };
+
+  const bool brief = synchronous() && !profiling() && brevity_.expected_of(range.get_global_range().size());
+  if (sycl::queue* here = brief ? calling_threads_queue(device) : nullptr) {
+    stream.queue.wait();  // For staged arguments, or the earlier nodes of a graph.
+    return brevity_.time([&] { here->submit(command).wait(); });
+  }
+  stream.put(command);
   if (status && stream.kind == Stream::Kind::borrowed) stream.status.watch(device, stream.queue);
 }
 

@@ -1,6 +1,7 @@
 // One build of a kernel for one device, and the launches that it serves.
 #pragma once
 
+#include "brief.h"
 #include "lowered.h"
 #include "streams.h"
 
@@ -32,6 +33,7 @@ class Variant {
  private:
   const sycl::kernel kernel_;
   const size_t largest_block_;
+  Brevity brevity_;
 
   // By argument: variables and the heap, whose addresses hold until the device is reset.
   std::vector<void*> fixed_pointers_;
