@@ -40,17 +40,20 @@ __global__ void draw(at::PhiloxCudaState philox, float* out) {
   out[threadIdx.x] = curand_uniform(&state);
 }
 
+at::CUDAGeneratorImpl* generator() {
+  return at::get_generator_or_default<at::CUDAGeneratorImpl>(std::nullopt, at::cuda::detail::getDefaultCUDAGenerator());
+}
+
 // On a side stream, through scratch memory.
 at::Tensor uniform(int64_t count) {
   const auto out = at::empty({count}, at::device(at::Device("cuda:0")));
-  auto* generator =
-      at::get_generator_or_default<at::CUDAGeneratorImpl>(std::nullopt, at::cuda::detail::getDefaultCUDAGenerator());
   at::cuda::CUDAEvent drawn;
   {
     const at::cuda::CUDAStreamGuard guard(at::cuda::getStreamFromPool());
     TORCH_CHECK(guard.current_stream() != at::cuda::getDefaultCUDAStream());
     const auto scratch = c10::cuda::CUDACachingAllocator::get()->allocate(count * sizeof(float));
-    draw<<<1, count, 0, guard.current_stream()>>>(generator->philox_cuda_state(1), static_cast<float*>(scratch.get()));
+    const auto philox = generator()->philox_cuda_state(1);
+    draw<<<1, count, 0, guard.current_stream()>>>(philox, static_cast<float*>(scratch.get()));
     AT_CUDA_CHECK(cudaGetLastError());
     AT_CUDA_CHECK(cudaMemcpyAsync(out.data_ptr(), scratch.get(), out.nbytes(), cudaMemcpyDeviceToDevice));
     drawn.record();
@@ -61,7 +64,7 @@ at::Tensor uniform(int64_t count) {
 
 // It does not check where its tensor is.
 void uniform_into(const at::Tensor& out) {
-  draw<<<1, out.numel()>>>(at::PhiloxCudaState(1, 0), out.data_ptr<float>());
+  draw<<<1, out.numel()>>>(generator()->philox_cuda_state(1), out.data_ptr<float>());
   C10_CUDA_KERNEL_LAUNCH_CHECK();
 }
 

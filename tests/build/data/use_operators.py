@@ -33,8 +33,18 @@ assert torch.equal(sample.gram(rows), rows @ rows.T)
 with torch.autocast("cuda"):
     assert sample.gram(rows.half()).dtype == torch.float32
 
-with pytest.raises(RuntimeError, match="cannot capture"), torch.cuda.graph(torch.cuda.CUDAGraph()):
-    sample.column_sums(rows.half())
+# A kernel, cuBLAS and torch's operators take turns in a graph, through tensors that are gone when it is replayed.
+graph, total = torch.cuda.CUDAGraph(), torch.zeros(6, device="cuda")
+with torch.cuda.graph(graph):
+    total += sample.column_sums(sample.gram(rows % 3).half())
+assert not total.any()
+for _ in range(2):
+    total.zero_()
+    rows.random_(8)
+    graph.replay()
+    assert torch.equal(total, ((rows % 3) @ (rows % 3).T).sum(0))
+with pytest.raises(RuntimeError, match="same random numbers"), torch.cuda.graph(torch.cuda.CUDAGraph()):
+    sample.uniform_into(total)
 
 load("stable", [str(Path(__file__).with_name("stable.cu"))], is_python_module=False)
 values = torch.empty(5, device="cuda")

@@ -4,6 +4,9 @@
 
 #include <c10/core/InferenceMode.h>
 
+#include <set>
+#include <variant>
+
 #include "twins.h"
 
 namespace rehearsal {
@@ -16,6 +19,8 @@ struct Graph {
         std::vector<at::Tensor> results;
     };
 
+    using Work = std::function<void()>;  // Of an extension. It is not done at the capture, so there is nothing to undo.
+
     struct Undo {
         at::Tensor twin;
         std::string contents;  // Empty for memory that the capture made.
@@ -23,10 +28,10 @@ struct Graph {
 
     Lane lane;
     uint64_t first_tick;
-    std::vector<Node> nodes;
+    std::vector<std::variant<Node, Work>> nodes;
     std::vector<std::pair<at::Tensor, bool>> touched;  // Twins, and whether they are written.
     std::map<const void*, Undo> undo;
-    std::vector<std::shared_ptr<c10::DataPtr>> memory;  // Outlives a tensor's move to a larger block.
+    std::set<std::shared_ptr<c10::DataPtr>> memory;  // Outlives a tensor's move to a larger block.
 
     // Other streams join a capture by waiting for its stream.
     bool covers(Lane other) const {
@@ -37,7 +42,7 @@ struct Graph {
     void keep(const at::Tensor& tensor) {
         Lock lock(bookkeeping);
         if (Block* block = block_around(tensor.storage().data())) {
-            memory.push_back(block->memory);
+            memory.insert(block->memory);
         }
     }
 
@@ -65,7 +70,12 @@ struct Graph {
 
     void replay() const {
         c10::InferenceMode may_write_anything;
-        for (const Node& node : nodes) {
+        for (const auto& step : nodes) {
+            if (const Work* work = std::get_if<Work>(&step)) {
+                (*work)();
+                continue;
+            }
+            const Node& node = std::get<Node>(step);
             Stack stack = node.arguments;
             run_cpu_kernel(node.op, &stack);
             auto kept = node.results.begin();
@@ -95,6 +105,15 @@ EXPORTED void rehearsal_end_capture() {
 }
 
 EXPORTED bool rehearsal_is_capturing() { return capture_on(current_lane(current_device)); }
+
+// Which memory the work uses is not known, so the graph keeps all that there now is.
+EXPORTED void rehearsal_capture_work(const Graph::Work& work) {
+    Lock lock(bookkeeping);
+    for (const auto& [start, block] : blocks) {
+        capture->memory.insert(block.memory);
+    }
+    capture->nodes.push_back(work);
+}
 
 EXPORTED void rehearsal_free_graph(Graph* graph) { delete graph; }
 

@@ -95,7 +95,7 @@ void capture_call(const c10::OperatorHandle&, Stack* stack) {
         capture->will_write(twin_of(tensor));
     }
     auto op = c10::Dispatcher::singleton().findSchemaOrThrow("xpuify_rehearsal::replay_call", "");
-    capture->nodes.push_back({op, {torch::jit::pop(*stack)}, {}});
+    capture->nodes.push_back(Graph::Node{op, {torch::jit::pop(*stack)}, {}});
 }
 
 // replay(int graph) -> ()

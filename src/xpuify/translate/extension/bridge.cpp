@@ -5,6 +5,7 @@
 #include <xpuify/torch_bridge.h>
 
 #include <cstring>
+#include <functional>
 #include <future>
 
 #if XPUIFY_ON_XPU
@@ -31,44 +32,64 @@ int device_count() { return c10::impl::hasDeviceGuardImpl(XPU) ? backend().devic
 
 void set_device(int device) { backend().setDevice({XPU, c10::DeviceIndex(device)}); }
 
-#if XPUIFY_ON_XPU
-
 int current_device() { return backend().getDevice().index(); }
+
+// The rehearsal device's graphs, from its graphs.h.
+bool (*rehearsal_is_capturing)();
+void (*rehearsal_capture_work)(const std::function<void()>& work);
+
+#if XPUIFY_ON_XPU
 
 void* current_queue(int device) { return &c10::xpu::getCurrentXPUStream(device).queue(); }
 
-constexpr int (*device_of)(const void*) = nullptr;
+const xpuifyHost host{device_count, current_device, set_device, current_queue};
 
 #else
 
-// A rehearsal's graph holds only torch's own operators, so its replays would leave a kernel out.
-template <class Stream> void refuse_capture(const Stream& stream) {
-  if constexpr (requires { stream.is_capturing(); }) {
-    TORCH_CHECK(!stream.is_capturing(),
-                "the rehearsal device cannot capture an extension's kernels in a graph; rehearse without graphs");
-  }
-}
-
-// The runtime asks before each launch, also of kernels that name no stream.
-int current_device() {
-  const int device = backend().getDevice().index();
-  refuse_capture(current_stream(device));
-  return device;
-}
-
-constexpr void* (*current_queue)(int) = nullptr;
+thread_local bool replaying = false;
 
 int device_of(const void* pointer) try {
   const auto& hooks = at::detail::getXPUHooks();
-  if (hooks.isPinnedPtr(pointer)) return backend().getDevice().index();
+  // A graph keeps memory whose tensors are gone.
+  if (replaying || hooks.isPinnedPtr(pointer)) return current_device();
   return hooks.getDeviceFromPtr(const_cast<void*>(pointer)).index();
 } catch (const c10::Error&) {
   return -1;
 }
 
+// The work of one CUDA call, in a graph of torch's.
+class Captured {
+ public:
+  explicit Captured(cudaGraph_t graph) : graph_(graph) {}
+
+  ~Captured() {
+    if (executable_) cudaGraphExecDestroy(executable_);
+    cudaGraphDestroy(graph_);
+  }
+
+  void replay() {
+    cudaError_t error = executable_ ? cudaSuccess : cudaGraphInstantiateWithFlags(&executable_, graph_, 0);
+    replaying = true;
+    if (!error) error = cudaGraphLaunch(executable_, nullptr);
+    replaying = false;
+    TORCH_CHECK(!error, "CUDA error: ", cudaGetErrorString(cudaGetLastError()));
+  }
+
+ private:
+  const cudaGraph_t graph_;
+  cudaGraphExec_t executable_ = nullptr;
+};
+
+int is_capturing() { return rehearsal_is_capturing && rehearsal_is_capturing(); }
+
+void capture(cudaGraph_t graph) {
+  rehearsal_capture_work([captured = std::make_shared<Captured>(graph)] { captured->replay(); });
+}
+
+const xpuifyHost host{device_count, current_device, set_device, nullptr, device_of, is_capturing, capture};
+
 #endif
 
-const xpuifyHost host{device_count, current_device, set_device, current_queue, device_of};
 const cudaError_t embedded = xpuifyEmbed(&host);
 
 }  // namespace
@@ -88,7 +109,6 @@ c10::Stream stream_of(cudaStream_t handle, c10::DeviceIndex device) {
 
 // In rehearsal every call finishes before it returns, so a handle is only a name.
 cudaStream_t handle_of(c10::Stream stream) {
-  refuse_capture(stream);
   return reinterpret_cast<cudaStream_t>((stream.id() + 1) << 8 | stream.device_index());
 }
 
@@ -107,10 +127,15 @@ c10::Device device_named(const std::string& name) {
 
 }  // namespace xpuify::bridge
 
-// The CUDA functions of torch's stable ABI, which return 0 for success.
+// For loading.py and our headers; and then the CUDA functions of torch's stable ABI, which return 0 for success.
 #pragma GCC visibility push(default)
 extern "C" {
 using namespace xpuify::bridge;
+
+void xpuify_join_rehearsal(decltype(rehearsal_is_capturing) is_capturing, decltype(rehearsal_capture_work) capture) {
+  rehearsal_is_capturing = is_capturing;
+  rehearsal_capture_work = capture;
+}
 
 const char* xpuify_dispatch_key(const char* key) {
   const std::string_view name = key;

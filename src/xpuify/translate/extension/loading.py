@@ -3,9 +3,11 @@
 import ctypes
 import os
 from functools import cache
+from types import ModuleType
 
 from xpuify import __version__
 from xpuify.errors import XpuifyError
+from xpuify.rehearsal.imports import when_imported
 from xpuify.translate.extension import bridge
 from xpuify.translate.extension.installed import release
 
@@ -32,4 +34,10 @@ def activate(project: str, *, torch: str, xpuify: str, blas: bool = False, **_la
 @cache
 def load_bridge() -> ctypes.CDLL:
     """Extensions name the bridge but not its folder, so the loader gives them this copy."""
-    return ctypes.CDLL(str(bridge.library()), os.RTLD_NOW | os.RTLD_LOCAL)
+    loaded = ctypes.CDLL(str(bridge.library()), os.RTLD_NOW | os.RTLD_LOCAL)
+
+    def join(shim: ModuleType) -> None:
+        loaded.xpuify_join_rehearsal(shim.native.rehearsal_is_capturing, shim.native.rehearsal_capture_work)
+
+    when_imported("xpuify.rehearsal.shim", join)
+    return loaded

@@ -18,6 +18,11 @@ struct xpuifyHost {
 
   // Optional, for rehearsal, where SYCL cannot tell: the device whose kernels may use this memory, or -1 for none.
   int (*deviceOf)(const void* pointer);
+
+  // Optional, for rehearsal. While the host captures a graph of its own, a call's work is not done. It goes into a new
+  // graph, which `capture` is given first. The host launches that at each replay, and destroys it.
+  int (*isCapturing)(void);
+  void (*capture)(cudaGraph_t graph);
 };
 
 // Call before any other part of the API. Only the first host is kept, so every extension may call it.

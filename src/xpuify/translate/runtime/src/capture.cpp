@@ -38,6 +38,16 @@ Node& capture_work(Stream& stream, cudaGraphNodeType type, Work work) {
   return node;
 }
 
+// A stream for one call. The capture counts as begun on another, so the program cannot end it.
+std::shared_ptr<Stream> capture_for_host(const std::shared_ptr<Stream>& legacy) {
+  const auto stream = std::make_shared<Stream>(legacy->device, legacy->queue, Stream::Kind::independent);
+  stream->capturing.capture = std::make_shared<Capture>(Capture{0, std::make_shared<Graph>(), {legacy}});
+  cudaGraph_t graph;
+  global<Graphs>().add(&graph, stream->capturing.capture->graph);
+  host()->capture(graph);
+  return global<std::shared_ptr<Stream>>() = stream;  // Callers count on a stream to outlive their call.
+}
+
 void refuse_if_captured(const CapturePoint& point, cudaError_t code) {
   if (!point.capture) return;
   point.capture->invalidated = true;

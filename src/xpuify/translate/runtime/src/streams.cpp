@@ -178,7 +178,8 @@ std::shared_ptr<Stream> find_stream(cudaStream_t handle) {
     if (const auto found = by_handle.find(handle); found != by_handle.end()) return found->second;
     require(synchronous(), cudaErrorInvalidResourceHandle);
   }
-  return streams_on(current_device()).front();
+  const auto& legacy = streams_on(current_device()).front();
+  return host() && host()->isCapturing && host()->isCapturing() ? capture_for_host(legacy) : legacy;
 }
 
 const std::vector<std::shared_ptr<Stream>>& streams_of(const Device& device) { return streams_on(device); }

@@ -94,6 +94,7 @@ void reset_streams(Device& device);
 
 // capture.cpp
 Node& capture_work(Stream& stream, cudaGraphNodeType type, Work work);
+std::shared_ptr<Stream> capture_for_host(const std::shared_ptr<Stream>& legacy);
 void refuse_if_captured(const CapturePoint& point, cudaError_t code = cudaErrorStreamCaptureUnsupported);
 void join_capture(Stream& stream, const CapturePoint& point);
 

@@ -5,6 +5,7 @@
 #include <ATen/core/Generator.h>
 #include <ATen/cuda/PhiloxCudaState.h>
 #include <c10/cuda/CUDAFunctions.h>
+#include <c10/cuda/CUDAGraphsC10Utils.h>
 
 namespace at {
 inline namespace generator_on_xpu {
@@ -18,6 +19,9 @@ struct CUDAGeneratorImpl : c10::GeneratorImpl {
 
   // Each step of Philox gives four numbers, so offsets move in fours.
   std::pair<uint64_t, uint64_t> philox_engine_inputs(uint64_t increment) {
+    TORCH_CHECK(c10::cuda::currentStreamCaptureStatusMayInitCtx() == c10::cuda::CaptureStatus::None,
+                "each replay of this graph would give an extension's kernel the same random numbers; "
+                "launch that kernel outside the graph");
     const uint64_t offset = get_offset();
     set_offset(offset + (increment + 3) / 4 * 4);
     return {current_seed(), offset};
