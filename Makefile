@@ -7,7 +7,7 @@ RECORDED_ON_NVIDIA := tests/verify/data/recordings/demo
 # Without an Intel GPU, the demo runs on the rehearsal device, and says so.
 DEVICE = $(shell $(BIN)/python -c "import torch; print('xpu' if torch.xpu.is_available() else 'rehearsal')")
 
-.PHONY: demo test lint system-test bench docs
+.PHONY: demo mamba test lint system-test bench docs
 
 .venv/base: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -38,6 +38,20 @@ else
 demo: .venv/base
 	@$(BIN)/xpuify assess -- "$$TARGET"
 endif
+
+# mamba-ssm imports Triton, of which an XPU build of torch brings its own.
+mamba: export PYTHONPATH = build/mamba/site
+mamba: .venv/extras
+	$(BIN)/python -m pip install --quiet einops transformers
+	$(BIN)/python -c "import triton" 2>/dev/null || $(BIN)/python -m pip install --quiet triton
+	rm -rf build/mamba
+	$(BIN)/xpuify build causal-conv1d==1.7.0 -o build/mamba
+	$(BIN)/xpuify build mamba-ssm==2.3.2.post1 -o build/mamba
+	$(BIN)/python -m pip install --quiet --no-deps --no-index --target build/mamba/site build/mamba/*.whl
+	$(BIN)/xpuify run --device $(DEVICE) examples/mamba/model.py --tokens 256
+	$(BIN)/xpuify verify record --device $(DEVICE) -o build/mamba/plain examples/mamba/plain.py
+	$(BIN)/xpuify verify check build/mamba/plain --device $(DEVICE) -o build/mamba/report \
+		--native examples/mamba/plain.py examples/mamba/model.py
 
 test: lint
 	$(BIN)/python -m pytest --quiet --numprocesses auto --dist loadfile

@@ -1,77 +1,108 @@
-"""A model of Mamba-130M's shape, with its CUDA kernels and in plain PyTorch: the same results, and the time of each."""
+"""Mamba with its CUDA kernels and in plain PyTorch, on one device: their results, times and memory."""
 
 import argparse
 import copy
 import statistics
+import sys
 import time
 from contextlib import nullcontext
-from unittest import mock
 
 import torch
-from mamba_ssm import MambaLMHeadModel
-from mamba_ssm.models.config_mamba import MambaConfig
-from mamba_ssm.modules import mamba_simple
-from mamba_ssm.ops.selective_scan_interface import selective_scan_ref
 from mamba_ssm.utils.generation import InferenceParams
+from model import VOCABULARY, generate, make, plain_pytorch, train_step
+
+TOLERANCE = 1e-4  # Of each tensor's norm.
+TARGETS = {"prefill": 0.5, "decode": 1.0, "decode-graph": 1.0, "train": 0.5}
+SIDES = {"kernels": nullcontext, "plain": plain_pytorch}
 
 parser = argparse.ArgumentParser(description=__doc__)
-for name, default in {"layers": 24, "length": 512, "tokens": 256, "samples": 10}.items():
+parser.add_argument("tasks", nargs="*", metavar="TASK", help=f"any of: {', '.join(TARGETS)}")
+for name, default in {"layers": 24, "prompt": 512, "tokens": 256, "length": 64, "samples": 10}.items():
     parser.add_argument(f"--{name}", type=int, default=default)
 options = parser.parse_args()
 
-# Triton is kept out of both sides (the norm and the decoding step), because in rehearsal it is interpreted.
-mamba_simple.selective_state_update = None
-PLAIN = {"causal_conv1d_fn": None, "causal_conv1d_update": None, "selective_scan_fn": selective_scan_ref}
-SIDES = {"kernels": nullcontext, "plain": lambda: mock.patch.multiple(mamba_simple, **PLAIN)}
-
-torch.manual_seed(0)
-config = MambaConfig(d_model=768, n_layer=options.layers, vocab_size=50277, fused_add_norm=False, rms_norm=False)
-models = {"kernels": MambaLMHeadModel(config, device="cuda")}
+models = {"kernels": make(options.layers)}
 models["plain"] = copy.deepcopy(models["kernels"])
-text = torch.randint(config.vocab_size, (1, options.length + 1), device="cuda")
+text = torch.randint(VOCABULARY, (1, max(options.prompt, options.length + 1)), device="cuda")
+marks = []
 
 
-@torch.no_grad()
+def now():
+    torch.cuda.synchronize()
+    return time.perf_counter()
+
+
+@torch.inference_mode()
 def prefill(model):
-    cache = InferenceParams(max_seqlen=options.length, max_batch_size=1)
-    return model(text[:, :-1], inference_params=cache, num_last_tokens=1).logits
+    cache = InferenceParams(max_seqlen=options.prompt, max_batch_size=1)
+    logits = model(text[:, : options.prompt], inference_params=cache, num_last_tokens=1).logits
+    return {"logits": logits, "states": torch.stack([state for _, state in cache.key_value_memory_dict.values()])}
 
 
-def decode(model):
-    done = model.generate(text[:, :4], max_length=4 + options.tokens, return_dict_in_generate=True, output_scores=True)
-    return done.sequences, torch.stack(done.scores)
+def decode(model, cg=False):
+    """The clock starts again once the prompt is in the cache."""
+
+    def lap(*_):
+        watching.remove()
+        marks.append(now())
+
+    watching = model.register_forward_hook(lap)
+    return dict(zip(["tokens", "logits"], generate(model, text[:, :4], options.tokens, cg=cg), strict=True))
 
 
 def train(model):
-    model.zero_grad()
-    torch.nn.functional.cross_entropy(model(text[:, :-1]).logits[0], text[0, 1:]).backward()
-    torch.optim.SGD(model.parameters(), lr=1e-2).step()
-    return {name: (weight.detach(), weight.grad) for name, weight in model.named_parameters()}
+    train_step(model, text[:, : options.length + 1])
+    weights = dict(model.named_parameters())
+    return {name: each.detach() for name, each in weights.items()} | {f"{n}.grad": w.grad for n, w in weights.items()}
+
+
+TASKS = {"prefill": prefill, "decode": decode, "decode-graph": lambda model: decode(model, cg=True), "train": train}
 
 
 def measure(task, side):
-    """The task's result, its seconds, and the memory that it took at its peak."""
+    """The task's results, the seconds of all of it and of its last lap, and the memory that it took at its peak."""
     models[side].zero_grad()
-    torch.cuda.synchronize()
     torch.cuda.reset_peak_memory_stats()
-    held, start = torch.cuda.memory_allocated(), time.perf_counter()
     with SIDES[side]():
-        result = task(models[side])
-    torch.cuda.synchronize()
-    return result, time.perf_counter() - start, torch.cuda.max_memory_allocated() - held
+        held, marks[:] = torch.cuda.memory_allocated(), [now()]
+        results, end = TASKS[task](models[side]), now()
+        return results, end - marks[0], end - marks[-1], torch.cuda.max_memory_allocated() - held
 
 
-print(f"{torch.cuda.get_device_name()}: {options.layers} layers, {options.length} tokens in, {options.tokens} out")
-for task in (prefill, decode, train):
-    (ours, first, _), (theirs, _, _) = (measure(task, side) for side in SIDES)
-    torch.testing.assert_close(ours, theirs, rtol=1e-3, atol=1e-4)
-    print(f"{task.__name__}: results match; the first call, which prepares the kernels, took {first:.1f} s", flush=True)
-    del ours, theirs
-    if pairs := [[measure(task, side)[1:] for side in SIDES] for _ in range(options.samples)]:
-        ratio = statistics.median(kernels[0] / plain[0] for kernels, plain in pairs)
-        seconds = [statistics.median(pair[side][0] for pair in pairs) for side in (0, 1)]
-        print(
-            f"  warm: {seconds[0]:.2f} s against {seconds[1]:.2f} s plain, ratio {ratio:.2f}; "
-            f"peak memory {pairs[-1][0][1] / 2**20:.0f} MiB against {pairs[-1][1][1] / 2**20:.0f} MiB",
-            flush=True,
-        )
+def largest_error(ours, theirs):
+    """Tokens must be the same, and a NaN counts as the worst of errors."""
+    errors = {
+        name: ((ours[name] - wanted).norm() / wanted.norm()).nan_to_num(torch.inf).item()
+        if wanted.is_floating_point()
+        else float((ours[name] != wanted).sum())
+        for name, wanted in theirs.items()
+    }
+    return max((error, name) for name, error in errors.items())
+
+
+def compare(task):
+    """Whether the results match and the targets are met. The first pair sets up, and the sides take turns."""
+    seconds, peaks, worst = {side: [] for side in SIDES}, {}, (0, "")
+    for _ in range(1 + options.samples):
+        results = {}
+        for side in SIDES:
+            results[side], whole, lap, peaks[side] = measure(task, side)
+            seconds[side].append(lap if seconds[side] else whole)
+        worst = max(worst, largest_error(*results.values()))
+    (first, *ours), (plain_first, *theirs) = seconds.values()
+    matches = worst[0] <= TOLERANCE
+    print(f"{task}: results {'match' if matches else 'DIFFER'}; the largest error is {worst[0]:.1e}, in {worst[1]}")
+    print(f"  first call: {first:.2f} s against {plain_first:.2f} s plain", flush=True)
+    if not ours:
+        return matches
+    ratios = [mine / plain for mine, plain in zip(ours, theirs, strict=True)]
+    ratio = statistics.median(ratios)
+    print(f"  warm: {statistics.median(ours):.3f} s against {statistics.median(theirs):.3f} s")
+    print(f"  ratio: {ratio:.2f}, from {min(ratios):.2f} to {max(ratios):.2f} (target: at most {TARGETS[task]})")
+    print(f"  peak memory: {peaks['kernels'] / 2**20:.1f} MiB against {peaks['plain'] / 2**20:.1f} MiB", flush=True)
+    return matches and ratio <= TARGETS[task] and peaks["kernels"] <= peaks["plain"]
+
+
+print(f"{torch.cuda.get_device_name()}: {options.layers} layers, {options.samples} samples", flush=True)
+passed = [compare(task) for task in options.tasks or TASKS]
+sys.exit(not all(passed))
