@@ -1,9 +1,12 @@
 import random
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from xpuify.tune import busiest
+from xpuify.tune.findings import Finding
 from xpuify.tune.search import Duplicate, Rejected, search, settings
 
 AXES = {"width": ["", "8", "16", "32"], "unroll": ["", "1", "4"]}
@@ -66,3 +69,18 @@ def test_when_time_is_up_the_best_so_far_is_kept():
     answers = iter([True])
     outcome = search(variants(lambda s: 1 / int(s.get("width", 1))), "", AXES, lambda: next(answers, False))
     assert (outcome.winner, outcome.finished) == ("width=8", False)
+
+
+def test_the_busiest_are_tried_then_routes_and_what_could_not_be_timed_is_listed():
+    rows = [
+        ("route", 90, ""),
+        ("kernel", 80, ""),
+        ("operation", 19.5, ""),
+        ("kernel", 0.5, ""),
+        ("operation", 0, "large"),
+    ]
+    candidates = [
+        SimpleNamespace(finding=Finding(kind, "", "", "", 1, seconds, left_alone=why)) for kind, seconds, why in rows
+    ]
+    assert [each.finding.seconds for each in busiest(candidates, None)] == [80, 19.5, 90, 0]
+    assert [each.finding.seconds for each in busiest(candidates, 3)] == [80, 19.5, 0.5, 90, 0]

@@ -57,10 +57,12 @@ def tune(program: Program, top: int | None = None, seconds: float = 120) -> Resu
 
 
 def busiest(candidates: Sequence[Candidate], top: int | None) -> list[Candidate]:
-    """Routes come last, so that a substitute has to beat the tuned kernels."""
+    """Routes come late, so that a substitute has to beat the tuned kernels. Last are calls of unknown time."""
+    untimed = [each for each in candidates if each.finding.left_alone]
+    candidates = [each for each in candidates if not each.finding.left_alone]
     least = LEAST_SHARE * total_seconds(each.finding for each in candidates)
     routes = [each for each in candidates if each.finding.kind == "route"]
     others = [each for each in candidates if each.finding.kind != "route"][: top or USUAL_TOP]
     if not top:
         others[1:] = [each for each in others[1:] if each.finding.seconds >= least]
-    return others + [each for each in routes if each.finding.seconds >= least][: top or USUAL_TOP]
+    return others + [each for each in routes if each.finding.seconds >= least][: top or USUAL_TOP] + untimed[:USUAL_TOP]
