@@ -36,10 +36,23 @@ def test_scatter(form, reduce, width, dtype):
     assert_same(lambda *inputs: getattr(torch_scatter, form)(*inputs, reduce=reduce, **options), source, index)
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize("patch", [1, 3, (3, 5)])
+@pytest.mark.parametrize("dilation", [1, 2])
 @pytest.mark.parametrize("stride", [1, 2])
 @pytest.mark.parametrize("kernel", [1, 3])
-def test_correlation(kernel, stride):
+def test_correlation(kernel, stride, dilation, patch, dtype):
     from spatial_correlation_sampler import SpatialCorrelationSampler
 
-    sampler = SpatialCorrelationSampler(kernel, patch_size=3, stride=stride, padding=1, dilation_patch=2)
-    assert_same(sampler, torch.randn(2, 40, 9, 8), torch.randn(2, 40, 9, 8))
+    sampler = SpatialCorrelationSampler(kernel, patch, stride, padding=1, dilation=dilation, dilation_patch=2)
+    assert_same(sampler, *torch.randn(2, 2, 40, 9, 8, dtype=dtype))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize("strength", [0.1, 1.0, 10.0])
+@pytest.mark.parametrize("regularization", ["l2", "kl"])
+@pytest.mark.parametrize("function", ["soft_rank", "soft_sort"])
+def test_torchsort(function, regularization, strength, dtype):
+    import torchsort
+
+    assert_same(lambda x: getattr(torchsort, function)(x, regularization, strength), torch.rand(70, 10, dtype=dtype))

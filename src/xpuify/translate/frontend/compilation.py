@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -41,6 +42,8 @@ class _RejectedError(Exception):
 
 def compile_object(source: Path, output: Path, settings: Settings, host_flags: Sequence[str] = ()) -> Image:
     """Compile `source` to an object file, or raise with the reasons why it cannot run on an Intel GPU."""
+    if settings.precompiled:  # At their first use, each pass takes long over them.
+        threading.Thread(target=settings.command, args=["device"]).start()
     return _repairing(lambda: _both_passes(source, output, settings, host_flags), source, settings)
 
 
