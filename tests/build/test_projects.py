@@ -28,6 +28,8 @@ __global__ void answer(int* value) { *value = ANSWER; }
 __global__ void refused(int* value) { asm volatile("wgmma.fence.sync.aligned;"); }
 """
 
+OTHER = "#include <c10/macros/Export.h>\nstatic_assert(__cplusplus >= 201703);\n"
+
 WARY_SETUP = """
 import os, subprocess, urllib.error, urllib.request
 import torch
@@ -42,7 +44,7 @@ try:
 except urllib.error.HTTPError:
     pass
 flags = ["--threads", "4", "-gencode", "arch=compute_75,code=sm_75", "-gencode", "arch=compute_120,code=sm_120"]
-extension = CUDAExtension("tiny", ["tiny.cu", "other.cpp"], include_dirs=["inc"], extra_compile_args={"nvcc": flags})
+extension = CUDAExtension("tiny", ["tiny.cu", "other.cpp"], include_dirs=["inc"], extra_compile_args={"nvcc": flags, "cxx": ["-std=c++14"]})
 serial = BuildExtension.with_options(use_ninja=False)
 setup(name="tiny", version="1", ext_modules=[extension], cmdclass={"build_ext": serial})
 """
@@ -55,7 +57,7 @@ tiny.call(True)
 
 
 def test_a_refused_kernel_stops_the_build_unless_allowed_and_only_changes_are_rebuilt(xpuify, tiny, unpacked, tmp_path):
-    files = {"inc/answer.h": "#define ANSWER 41\n", "other.cpp": "int other;\n", "prebuilt.whl": "", "use.py": USE}
+    files = {"inc/answer.h": "#define ANSWER 41\n", "other.cpp": OTHER, "prebuilt.whl": "", "use.py": USE}
     root = tiny(KERNELS + MODULE, WARY_SETUP, **files)
     refused = xpuify("build", root, "-o", tmp_path / "dist")
     assert refused.returncode == 1
@@ -67,6 +69,7 @@ def test_a_refused_kernel_stops_the_build_unless_allowed_and_only_changes_are_re
     (root / "inc/answer.h").write_text("#define ANSWER 42\n")
     again = xpuify("build", root, "-o", tmp_path / "dist", "--allow-missing")
     assert "compiled  tiny.cu" in again.stderr and "unchanged other.cpp" in again.stderr
+    assert "an older C++ than torch takes" in again.stderr
 
     done = xpuify("run", "--device", "rehearsal", root / "use.py", env=unpacked(again))
     assert done.stdout == "42\n", done.stderr
@@ -86,11 +89,21 @@ extensions = [extension(1), extension(2, library_dirs=[built], libraries=["part1
 setup(name="tiny", version="1", ext_modules=extensions, cmdclass={"build_ext": BuildExtension.with_options(no_python_abi_suffix=True)})
 """
 
+WMMA = """#include <mma.h>
+using namespace nvcuda::wmma;
+__global__ void multiply() {
+  fragment<matrix_a, 16, 16, 16, half, row_major> a;
+  fragment<matrix_b, 16, 16, 16, half, row_major> b;
+  fragment<accumulator, 16, 16, 16, float> c;
+  mma_sync(c, a, b, c);
+}
+"""
+
 
 def test_extensions_that_share_a_file_or_link_each_other_build_side_by_side(xpuify, tiny, tmp_path):
-    root = tiny("__global__ void kernel(int* value) { *value = 7000 + NUMBER; }", SEVERAL)
+    root = tiny(WMMA + "__global__ void kernel(int* value) { *value = 7000 + NUMBER; }", SEVERAL)
     done = xpuify("build", root, "-o", tmp_path, env=os.environ | {"MAX_JOBS": "2"})
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0 and done.stderr.count("WMMA is emulated") == 1, done.stderr
     with zipfile.ZipFile(done.stdout.strip()) as wheel:
         for number in (1, 2):
             assert f"store i32 700{number}," in Image.read(wheel.read(f"libpart{number}.so")).code()
@@ -134,11 +147,12 @@ CALLS_CUDNN = 'extern "C" int cudnnCreate(void*); __global__ void k() {} int f()
     [
         (QUIETLY_FOR_THE_CPU, "", "compiled no CUDA"),
         (CARRIES_ON, "#include <cudnn.h>", "needs cuDNN"),
+        (CARRIES_ON, "#include <cutlass/gemm/device/gemm.h>", "needs CUTLASS"),
         (BY_HAND, CALLS_CUDNN, "cudnnCreate: "),
         (OWN_LINKER, "__global__ void k() {}", "would not run on torch's queue"),
         ("raise SystemExit('no luck')", "", "no luck"),
     ],
-    ids=["cpu-only", "carries-on", "links-cudnn", "own-linker", "setup-fails"],
+    ids=["cpu-only", "carries-on", "cutlass", "links-cudnn", "own-linker", "setup-fails"],
 )
 def test_what_would_not_run_on_the_gpu_is_no_success(xpuify, tiny, tmp_path, setup, source, reason):
     root = tiny(source, setup, **{"cpu.cpp": "int nothing;\n"})

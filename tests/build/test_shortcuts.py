@@ -40,15 +40,16 @@ def test_a_header_is_read_early_only_if_the_file_does_not_configure_it(project, 
 
 
 def test_projects_share_a_parsed_library_unless_they_configure_or_replace_it(project):
-    root = project({"system/lib/all.h": "", "one/lib/own.h": "", "two/lib/all.h": ""})
+    root = project({"system/torch/all.h": "", "system/other.h": "", "one/torch/own.h": "", "two/torch/all.h": ""})
 
-    def parsed(*flags, host=()):
-        settings = Settings([f"-isystem{root}/system", *flags], list(host), precompiled=["lib/all.h"])
+    def parsed(*flags, host=(), header="torch/all.h"):
+        settings = Settings([f"-isystem{root}/system", *flags], list(host), precompiled=[header])
         return [word for word in settings.command("host") if word.endswith(".pch")]
 
     assert parsed() == parsed(f"-I{root}/one", "-DWITH_CUDA", "-DTORCH_EXTENSION_NAME=one", host=["-O3", "-g"]) != []
     assert parsed("-DNDEBUG") not in ([], parsed())
     assert parsed(f"-I{root}/two") == []
+    assert parsed("-DWITH_CUDA", header="other.h") != parsed(header="other.h")
 
 
 @pytest.mark.parametrize(
@@ -56,15 +57,15 @@ def test_projects_share_a_parsed_library_unless_they_configure_or_replace_it(pro
     [
         ("int main() { return LIBRARY + PROJECT != 3; }", True),
         ("int main() { volatile float large = 1e30f; return !(large < __builtin_inff()); }", True),
-        ("int main() {\n#pragma omp parallel\n{ volatile int step = 0; }\n}", False),
+        ('int main() { _Pragma("omp parallel") { volatile int step = 0; } }', False),
         ("int main() { _Float128x only_gcc_knows; }", False),
     ],
 )
 def test_clang_compiles_only_the_c_plus_plus_that_it_treats_as_gcc_does(project, source, works):
-    root = project({"system/lib.h": "#define LIBRARY 1\n", "main.cpp": source})
+    root = project({"system/torch/all.h": "#define LIBRARY 1\n", "main.cpp": source})
     flags = ["-isystem", f"{root}/system", "-D", "PROJECT=2", "-O3", "-ffast-math", "-fopenmp", "-c"]
     arguments = [*flags, f"{root}/main.cpp", "-o", f"{root}/main.o"]
-    assert host.compiled_by_clang(arguments, root / "main.cpp", root / "main.o", ["lib.h"]) == works
+    assert host.compiled_by_clang(arguments, root / "main.cpp", root / "main.o", ["torch/all.h"]) == works
     if works:
         subprocess.run("g++ main.o && ./a.out", shell=True, cwd=root, check=True)
 

@@ -51,7 +51,7 @@ def test_cublas_agrees_with_plain_loops(xpuify, tmp_path):
 
 
 def test_device_wide_algorithms_agree_with_the_standard_librarys(xpuify, tmp_path):
-    names = ["radix_sort", "reduce_by_key", "scan", "select_if"]  # bench/build.py runs all.
+    names = ["scan", "select_if"]  # The CPU device is slow to compile them. bench/build.py runs all.
     done = xpuify("cc", DATA / "algorithms.cu", "-run", "-run-args", ",".join(names), cwd=tmp_path, env=REHEARSAL)
     assert done.stdout.splitlines() == [f"{name} ok" for name in names], done.stderr
     assert "__xpuify_ticket" in Image.read((tmp_path / "a.out").read_bytes()).code(), "tickets.h predates this CUB"

@@ -6,14 +6,14 @@ import shlex
 import subprocess
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
 from xpuify import cache
 from xpuify.errors import XpuifyError
 from xpuify.translate import toolchain
-from xpuify.translate.extension import bridge, host, jobs, journal, toolkit, umbrellas
+from xpuify.translate.extension import bridge, host, jobs, journal, standards, toolkit, umbrellas
 from xpuify.translate.extension.installed import installed_torch
 from xpuify.translate.extension.objects import Kept
 from xpuify.translate.extension.pretence import COMPILE_IN
@@ -35,7 +35,7 @@ def main(role: str, arguments: list[str]) -> int:
         program += ["--allow-refused"] if os.environ.get(journal.ALLOW_MISSING) else []
     else:
         program = shlex.split(os.environ.get(toolkit.HOST_COMPILER, "")) or [toolchain.host_compiler()]
-    arguments = [each for word in arguments for each in _expanded(word)]
+    arguments = list(_expanded(arguments))
     sources = [word for word in arguments if word.endswith(_SOURCES) and not word.startswith("-")]
     if sources:
         arguments = [*_include_flags(role), *arguments]
@@ -46,10 +46,14 @@ def main(role: str, arguments: list[str]) -> int:
     return subprocess.run([*program, *arguments]).returncode
 
 
-def _expanded(word: str) -> list[str]:
-    """CMake keeps a link's libraries in a file, and names it after an @."""
-    file = Path(word[1:])
-    return shlex.split(file.read_text()) if word.startswith("@") and file.is_file() else [word]
+def _expanded(arguments: list[str]) -> Iterator[str]:
+    """CMake keeps include folders and libraries in files, which it names after an @ or --options-file."""
+    words = iter(arguments)
+    for word in words:
+        given = [word, next(words, "")] if word == "--options-file" else [word]
+        file = Path(given[-1].removeprefix("@"))
+        is_options = word.startswith(("@", "--options-file")) and file.is_file()
+        yield from shlex.split(file.read_text()) if is_options else given
 
 
 def _include_flags(role: str) -> list[str]:
@@ -90,23 +94,32 @@ def _compile(role: str, program: list[str], arguments: list[str], source: Path) 
         if "-MF" not in arguments:
             arguments = [*arguments, "-MD", "-MF", f"{output}.d"]
         translator = toolchain.fingerprint(*_TRANSLATOR)
-        more_options = (Path(word).read_bytes() for word in arguments if word.endswith(".rsp"))
-        name = cache.key(str(Path.cwd()), str(toolkit.home()), translator, *program, *arguments, *more_options)
+        name = cache.key(str(Path.cwd()), str(toolkit.home()), translator, *program, *arguments)
         kept = Kept(workspace / "objects" / name, output, Path(_value(arguments, "-MF")))
         if (messages := kept.restore()) is not None:
             sys.stderr.write(messages)
             journal.record(journal.Compiled(str(source.absolute()), "unchanged", 0, messages))
             return 0
 
+    arguments, note = _with_usable_standard(arguments, source)
     with jobs.turn():
         start = time.monotonic()
         status, messages = _run(role, program, arguments, source)
+    messages = note + messages
     sys.stderr.write(messages)
     if kept and not status:
         kept.store(messages)
     outcome: journal.Outcome = "failed" if status else "compiled"
     journal.record(journal.Compiled(str(source.absolute()), outcome, time.monotonic() - start, messages))
     return status
+
+
+def _with_usable_standard(arguments: list[str], source: Path) -> tuple[list[str], str]:
+    year = installed_torch().oldest_standard
+    raised = standards.at_least(year, arguments)
+    if raised == arguments or not (source.is_file() and umbrellas.includes_a_library(source, _own_folders(arguments))):
+        return arguments, ""
+    return raised, f"warning: xpuify: the project asks for an older C++ than torch takes, and gets C++{year}\n"
 
 
 def _run(role: str, program: list[str], arguments: list[str], source: Path) -> tuple[int, str]:

@@ -16,6 +16,8 @@ _OPENMP = re.compile(rb"\0(__kmpc_|omp_[gsi])")
 
 def compiled_by_clang(arguments: Sequence[str], source: Path, output: Path, headers: Sequence[str]) -> bool:
     """Try a g++ command line. The project's own compiler has the last word on whatever does not work here."""
+    if b"pragma omp" in source.read_bytes():
+        return False
     preprocessor, language, files = _sorted([word for word in arguments if word != str(source)])
     preprocessor += settings.system_includes()
     if not any(flag.startswith("-std=") for flag in language):

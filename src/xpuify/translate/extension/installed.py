@@ -1,5 +1,6 @@
 """The installed torch, found without the seconds that importing it takes."""
 
+import re
 import runpy
 import sysconfig
 from dataclasses import dataclass
@@ -29,6 +30,12 @@ class Torch:
         """The one that torch gives a project which names none."""
         source = (self.root / "utils/cpp_extension.py").read_bytes()
         return "c++20" if b"cpp_flag_prefix + 'c++20'" in source else "c++17"
+
+    @property
+    def oldest_standard(self) -> int:
+        """The year of the oldest C++ that its headers take."""
+        check = re.search(rb"__cplusplus < 20(\d\d)", (self.include / "ATen/ATen.h").read_bytes())
+        return int(check[1]) if check else 17
 
     @property
     def lib(self) -> Path:

@@ -114,7 +114,7 @@ class _Run:
         if header and (part := cuda_parts.by_header(header[1])) and part.instead:
             return f"{self._relative(failure.source)} needs {part.name}, which is only for NVIDIA; {part.instead}"
         lines = [line for line in failure.messages.splitlines() if not line.startswith("In file included from")]
-        first = next((index for index, line in enumerate(lines) if "error" in line), 0)
+        first = next((index for index, line in enumerate(lines) if "error:" in line), 0)
         shown = [f"{failure.source} did not compile:", *lines[first : first + _SHOWN_LINES]]
         if "cannot be translated" in failure.messages:
             shown.append("With --allow-missing the other kernels are built, and these raise when called.")

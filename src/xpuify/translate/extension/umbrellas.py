@@ -53,6 +53,12 @@ def choose(source: Path, folders: Sequence[Path], macros: Collection[str], may_a
     return ()
 
 
+def includes_a_library(source: Path, folders: Sequence[Path]) -> bool:
+    """Torch, CUB or Thrust."""
+    names = (name for directive, name in _directives(source, folders, set()) if directive.endswith("include"))
+    return any(name.startswith(("torch/", "ATen/", "c10/", "THC/", "cub/", "thrust/")) for name in names)
+
+
 def own_files(source: Path, folders: Sequence[Path]) -> list[Path]:
     """The source, and the project's headers that it may include."""
     seen: set[Path] = set()

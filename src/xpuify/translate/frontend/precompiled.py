@@ -10,13 +10,15 @@ from xpuify import cache
 from xpuify.translate import toolchain
 
 _EMPTY_HEADER = str(toolchain.INCLUDE / "xpuify/precompiled.h")
+# The headers of which it is known what macros they read.
+_KNOWN = re.compile(r"(cuda_runtime|torch/\w+|ATen/ATen|c10/.*)\.h|cub/.*")
 _CONFIGURES = re.compile(r"[_a-z]|(AT|C10|CCCL|CUDA|CUB|THRUST|TORCH|USE|PY|Py|PYBIND11|FMT|GLOG)_|NDEBUG")
-_CONFIGURES_NOTHING = re.compile(r"TORCH_EXTENSION_NAME|AT_PARALLEL_OPENMP|\w+_EXPORTS")
+_CONFIGURES_NOTHING = re.compile(r"TORCH_EXTENSION_NAME|AT_PARALLEL_OPENMP|USE_CUDA|\w+_EXPORTS")
 _AFTER_PARSING = re.compile(r"-([OgW].*|w|pthread|Xclang=.*|f(PIC|wrapv|(no-)?(fast-math|strict-aliasing)))")
 
 
 def may_configure(macro: str) -> bool:
-    """Whether a library's headers might read this macro. A project's own are in capitals, with its own prefixes."""
+    """Whether torch's or CUB's headers might read this macro. A project's own have other prefixes."""
     return bool(_CONFIGURES.match(macro)) and not _CONFIGURES_NOTHING.fullmatch(macro)
 
 
@@ -27,9 +29,10 @@ def flags(clang: Sequence[str], preprocessor: Sequence[str], headers: Sequence[s
 
 
 def library_flags(clang: Sequence[str], preprocessor: Sequence[str], headers: Sequence[str]) -> list[str]:
-    """The same for a library in the -isystem folders. One copy serves all projects that configure it alike."""
+    """The same, but of torch or CUB in the -isystem folders, one copy serves all projects that configure it alike."""
     system = [flag for flag in preprocessor if flag.startswith("-isystem")]
-    if not all(any(Path(flag.removeprefix("-isystem"), header).is_file() for flag in system) for header in headers):
+    folders = [Path(flag.removeprefix("-isystem")) for flag in system]
+    if not all(_KNOWN.fullmatch(name) and any((folder / name).is_file() for folder in folders) for name in headers):
         return flags(clang, [flag for flag in preprocessor if not flag.startswith("-include")], headers)
 
     macros = {flag[2:].partition("=")[0]: flag for flag in preprocessor if flag.startswith(("-D", "-U"))}

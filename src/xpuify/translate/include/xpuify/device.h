@@ -20,6 +20,17 @@
 #include "device/c_library.h"
 #include "device/standard_math.h"
 
+// From C++20, <math.h> makes std::lerp global, where many programs have a lerp of their own. A template yields to it.
+#if __cplusplus > 201703L
+#include <cmath>
+#define lerp fma
+#include <math.h>
+#undef lerp
+template <class... Numbers> constexpr auto lerp(Numbers... numbers) -> decltype(std::lerp(numbers...)) {
+  return std::lerp(numbers...);
+}
+#endif
+
 #include <assert.h>
 #include <limits.h>
 #include <math.h>
