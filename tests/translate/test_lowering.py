@@ -182,6 +182,23 @@ def test_lock_step_that_the_cpu_cannot_give_fails_the_launch(cc, output_of):
     assert output_of(cc("endless.cu", files={"endless.cu": source})) == "cudaErrorInvalidKernelImage"
 
 
+def test_a_full_block_may_have_large_local_arrays(cc, output_of):
+    source = """
+        __global__ void count(int* cells, int n) {
+          unsigned char seen[32768] = {};
+          for (int i = 0; i < n; ++i) seen[threadIdx.x * 32 + i % 2]++;
+          __syncthreads();
+          atomicAdd(cells, seen[threadIdx.x * 32 + cells[1]]);
+        }
+        int main() {
+          int* cells;
+          cudaMallocManaged(&cells, 8), cells[0] = cells[1] = 0;
+          count<<<2, 1024>>>(cells, 5), cudaDeviceSynchronize();
+          printf("%d", cells[0]);
+        }"""
+    assert output_of(cc("arrays.cu", files={"arrays.cu": source})) == str(2 * 1024 * 3)
+
+
 def test_an_array_that_is_only_copied_moves_by_words_and_takes_no_memory(lowered):
     accesses = [it for it in lowered("copied").entry.instructions() if it.address is not None]
     assert {(it.address.type.space, it.accessed.bits) for it in accesses} == {(Space.GLOBAL, 32)}

@@ -26,7 +26,7 @@ _ADVICE = {
         "dynamic parallelism, and the runtime API in device code, cannot be translated; make these calls from the host"
     ),
     rb"initialization is not supported for __shared__": (
-        "a __shared__ variable's constructor is skipped, as by nvcc, if you declare it by itself and on one line"
+        "a __shared__ variable's constructor is skipped, as by nvcc, if you declare it by itself, with no initialiser"
     ),
 }
 

@@ -35,12 +35,18 @@ sycl::nd_range<3> range_of(const Launch& launch, bool flat) {
   return {sycl::range<3>(grid.z, grid.y, grid.x) * local, local};
 }
 
+// The CPU device reports what fits its first stack, but makes a larger one when a block needs it.
+size_t largest_block(const sycl::kernel& kernel, const Device& device) {
+  if (device.hardware.is_cpu()) return device.properties.maxThreadsPerBlock;
+  return kernel.get_info<sycl::info::kernel_device_specific::work_group_size>(device.hardware);
+}
+
 }  // namespace
 
 Variant::Variant(Lowered given, const Device& device)
     : lowered(std::move(given)),
       kernel_(load_kernel(device, runnable(lowered, device))),
-      largest_block_(kernel_.get_info<sycl::info::kernel_device_specific::work_group_size>(device.hardware)),
+      largest_block_(largest_block(kernel_, device)),
       fixed_pointers_(lowered.arguments.size()) {}
 
 void Variant::enqueue(Image& image, Stream& stream, const Launch& launch) {
