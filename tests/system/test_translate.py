@@ -18,7 +18,8 @@ from xpuify.translate.lower.pipeline import lower
 # Every kernel for every GPU takes many minutes. Without XPUIFY_ALL_KERNELS=1, these stand for the rest.
 EVERYTHING = bool(os.environ.get("XPUIFY_ALL_KERNELS"))
 SAMPLE = """atomics/floats atomics/narrow barriers/return_in_loop barriers/syncwarp language/printf
-language/struct_arguments language/virtual_calls memory/dynamic_shared memory/generic_pointers ptx/warps"""
+language/struct_arguments language/virtual_calls memory/dynamic_shared memory/generic_pointers ptx/warps
+memory/index_arithmetic memory/wide_copies warp/loops_with_two_entries"""
 PROGRAMS = programs([] if EVERYTHING else SAMPLE.split())
 OTHER_GPUS = ["b580", "a770", "max1550"]
 

@@ -103,7 +103,7 @@ class _Parser:
                 yield Label(token) if self.accept(":") else self.statement(token)
 
     def declaration(self, type: str) -> Declaration:
-        names = []
+        names: list[str] = []
         while not self.accept(";"):
             name = self.tokens.pop()
             if not _IDENTIFIER.fullmatch(name):
