@@ -39,7 +39,8 @@ demo: .venv/base
 	@$(BIN)/xpuify assess -- "$$TARGET"
 endif
 
-# mamba-ssm imports Triton, of which an XPU build of torch brings its own.
+# mamba-ssm imports Triton, of which an XPU build of torch brings its own. Its kernels use the weights of four modules
+# without calling them, so those calls are not compared.
 mamba: export PYTHONPATH = build/mamba/site
 mamba: .venv/extras
 	$(BIN)/python -m pip install --quiet einops transformers
@@ -51,6 +52,7 @@ mamba: .venv/extras
 	$(BIN)/xpuify run --device $(DEVICE) examples/mamba/model.py --tokens 256
 	$(BIN)/xpuify verify record --device $(DEVICE) -o build/mamba/plain examples/mamba/plain.py
 	$(BIN)/xpuify verify check build/mamba/plain --device $(DEVICE) -o build/mamba/report \
+		$(foreach module,conv1d act x_proj out_proj,--ignore '*.mixer.$(module)') \
 		--native examples/mamba/plain.py examples/mamba/model.py
 
 test: lint

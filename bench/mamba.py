@@ -30,10 +30,11 @@ def main(arguments):
 
         checks = ["-m", "pytest", "--quiet", "--capture=no", "-c", os.devnull, "-p", "no:cacheprovider", *CHECKS]
         comparison = [HERE.parent / "examples/mamba/compare.py", *arguments]
+        long_text = [*comparison, "decode", "--tokens", "256", "--samples", "0"]
         run = [*XPUIFY, "run", "--device", "xpu" if torch.xpu.is_available() else "rehearsal"]
         statuses = [
             subprocess.run([*run, *program], env=os.environ | {"PYTHONPATH": site}).returncode
-            for program in ([comparison] if arguments else [checks, comparison])
+            for program in ([comparison] if arguments else [checks, long_text, comparison])
         ]
     return any(statuses)
 

@@ -17,7 +17,7 @@ SIDES = {"kernels": nullcontext, "plain": plain_pytorch}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("tasks", nargs="*", metavar="TASK", help=f"any of: {', '.join(TARGETS)}")
-for name, default in {"layers": 24, "prompt": 512, "tokens": 256, "length": 64, "samples": 10}.items():
+for name, default in {"layers": 24, "prompt": 512, "tokens": 16, "length": 128, "samples": 10}.items():
     parser.add_argument(f"--{name}", type=int, default=default)
 options = parser.parse_args()
 
