@@ -71,5 +71,6 @@ system-test: .venv/dev
 bench: .venv/dev
 	@status=0; for script in bench/*.py; do echo "== $$script"; $(BIN)/python -P $$script || status=1; done; exit $$status
 
-docs: .venv/base
+docs: .venv/extras
 	$(BIN)/python -m xpuify.report.rules_page > docs/rules.md
+	$(BIN)/python -m xpuify.translate.support_page > docs/cuda-support.md
