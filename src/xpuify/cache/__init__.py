@@ -45,8 +45,8 @@ def key(*parts: str | bytes) -> str:
     return digest.hexdigest()[:32]
 
 
-def entry(kind: str, name: str, make: Callable[[Path], object]) -> Path:
-    """The folder `kind/name`, which `make` fills on first use. It appears whole or not at all."""
+def entry(kind: upkeep.Kind, name: str, make: Callable[[Path], object]) -> Path:
+    """The folder `kind/name`, which `make` fills on first use. It appears whole or not at all. `name` is a `key`."""
     try:
         folder = directory() / kind / name
         with contextlib.suppress(OSError):
@@ -60,6 +60,7 @@ def entry(kind: str, name: str, make: Callable[[Path], object]) -> Path:
             f"cannot add to the cache ({error.strerror}{f': {error.filename}' if error.filename else ''}); "
             "set XPUIFY_CACHE_DIR to a folder that you can write in, with room to spare"
         ) from None
+    upkeep.hold(folder)
     return folder
 
 

@@ -1,25 +1,54 @@
-"""Measuring, trimming and clearing the cache, in a folder that is known to be xpuify's own."""
+"""Measuring, trimming and clearing the cache. Only what xpuify itself would have named is ever touched."""
 
 import contextlib
 import math
 import os
+import re
 import shutil
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from xpuify.errors import InputError
 
+if sys.platform != "win32":
+    import fcntl
+
 DEFAULT_LIMIT_GB = 10
+
+Kind = Literal[
+    "bridge",
+    "builds",
+    "cublas",
+    "device-library",
+    "extension-toolkit",
+    "headers",
+    "kernels",
+    "launchers",
+    "mended",
+    "native",
+    "peaks",
+    "redirect",
+    "rehearsal",
+    "runtime",
+    "sdists",
+    "toolkit",
+]
+# A key, with the suffix of a lock or a draft; or what a kill has left of a removal or of a file being written.
+_OUR_NAME = re.compile(r"[0-9a-f]{32}(\.\w+)?|\.discarded-[0-9a-f]{16}|\.xpuify-[0-9a-f]{16}\.tmp")
 
 # Backup programs skip a folder with this file. Its time of change is that of the last trim.
 _TAG = "CACHEDIR.TAG"
 _TAG_TEXT = "Signature: 8a477f597d28d172789f06886806bc55\n# Made by xpuify.\n"
 _MADE_BY_PROGRAMS = {"kernels", "native"}  # A built program may be the first to use the cache, and writes no tag.
-_NEVER_TRIMMED = {"toolkit"}  # Programs that CMake built with release 0.1 load their runtime from there.
+# Extensions that were built in place load their runtime from there, as do programs that CMake built with release 0.1.
+_NEVER_TRIMMED = {"bridge", "toolkit"}
 _SECONDS_BETWEEN_TRIMS = 600
 _SECONDS_IN_USE = 3600
+
+_held: dict[Path, int] = {}
 
 
 class Entry(NamedTuple):
@@ -39,7 +68,8 @@ def limit() -> int:
 
 def adopt(root: Path) -> None:
     """A folder that holds nobody else's files becomes xpuify's to trim and to clear."""
-    if all(path.name in _MADE_BY_PROGRAMS for path in root.iterdir()):
+    only_programs = all(path.name in _MADE_BY_PROGRAMS and path.is_dir() for path in root.iterdir())
+    if only_programs and set(root.glob("*/*")) == set(_our_paths(root)):
         root.chmod(0o700)
         (root / _TAG).write_text(_TAG_TEXT)
 
@@ -50,15 +80,22 @@ def is_ours(root: Path) -> bool:
 
 
 def entries(root: Path) -> Iterator[Entry]:
-    for kind in _kinds(root):
+    for path in _our_paths(root):
         with contextlib.suppress(FileNotFoundError):  # Another process may be removing things too.
-            for path in kind.iterdir():
-                with contextlib.suppress(FileNotFoundError):
-                    if path.suffix != ".lock":
-                        yield _measured(path)
+            if path.suffix != ".lock":
+                yield _measured(path)
+
+
+def hold(folder: Path) -> None:
+    """Keep an entry from being trimmed for as long as this process lives."""
+    if sys.platform != "win32" and folder not in _held:
+        with contextlib.suppress(OSError):  # Some file systems have no locks.
+            _held[folder] = os.open(folder, os.O_RDONLY)
+            fcntl.flock(_held[folder], fcntl.LOCK_SH)
 
 
 def trim_when_due(root: Path) -> None:
+    limit()  # A bad one is refused every time, and not once in ten minutes.
     if abs(time.time() - (root / _TAG).stat().st_mtime) > _SECONDS_BETWEEN_TRIMS and is_ours(root):
         os.utime(root / _TAG)
         trim(root)
@@ -71,7 +108,7 @@ def trim(root: Path) -> None:
     for each in oldest_first:
         if excess <= 0 or time.time() - each.last_used < _SECONDS_IN_USE:
             break
-        if each.path.parent.name in _NEVER_TRIMMED:
+        if each.path.parent.name in _NEVER_TRIMMED or _is_held(each.path):
             continue
         with contextlib.suppress(FileNotFoundError):
             if _measured(each.path).last_used == each.last_used:  # Measuring them all took a while.
@@ -82,12 +119,25 @@ def trim(root: Path) -> None:
 def clear(root: Path) -> None:
     if not is_ours(root):
         raise InputError(f"{root} held other files before xpuify used it, so it is not cleared; do that by hand")
-    for kind in _kinds(root):
-        _discard(kind)
+    for path in _our_paths(root):
+        with contextlib.suppress(FileNotFoundError):
+            _discard(path)
 
 
-def _kinds(root: Path) -> list[Path]:
-    return [path for path in root.iterdir() if path.is_dir() and not path.is_symlink()]
+def _our_paths(root: Path) -> list[Path]:
+    kinds = (root / kind for kind in get_args(Kind) if not (root / kind).is_symlink())
+    return [path for kind in kinds for path in kind.glob("*") if _OUR_NAME.fullmatch(path.name)]
+
+
+def _is_held(path: Path) -> bool:
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError), contextlib.ExitStack() as cleanup:
+            cleanup.callback(os.close, descriptor := os.open(path, os.O_RDONLY))
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+    return False
 
 
 def _measured(path: Path) -> Entry:
