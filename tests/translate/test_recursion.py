@@ -51,3 +51,20 @@ def test_threads_that_recurse_to_different_depths_meet_afterwards(cc, output_of)
     rows = [[(t * 11 + i) * 7919 % 101 for i in range(11)] for t in range(8)]
     expected = [value for t, row in enumerate(rows) for value in sorted(row[: 4 + t]) + row[4 + t :]]
     assert [*map(int, output_of(cc("k.cu", files={"k.cu": SORT})).split())] == expected
+
+
+ALIGNED = """#include <cstdint>
+#include <cstdio>
+struct alignas(64) Line { int values[3]; };
+__device__ __noinline__ int misplaced(Line given, int n) {
+  Line own = {{n}};
+  volatile uintptr_t bits = uintptr_t(&own) | uintptr_t(&given);
+  return (n ? misplaced(own, n - 1) + misplaced(given, n / 2) : 0) + (bits % 64 != 0);
+}
+__global__ void k(int n) { printf("%d", misplaced({}, n)); }
+int main() { k<<<1, 1>>>(5); cudaDeviceSynchronize(); }
+"""
+
+
+def test_variables_keep_their_alignment_in_every_frame(cc, output_of):
+    assert output_of(cc("k.cu", files={"k.cu": ALIGNED})) == "0"

@@ -20,7 +20,7 @@ from xpuify.translate.lower.kernel import ENTRY
 
 _STACK_BYTES = 4096  # For each thread. CUDA's default is 1024.
 _FEWEST_FRAMES = 4
-_FRAME_ALIGN = 16
+_LEAST_ALIGN = 16
 _TOGETHER = {*primitives.WARP, "barrier", "meet"} - {"lane"}
 # Promises that hold within one call, and so not in a loop over many.
 _OF_ONE_CALL = re.compile(r", !(noalias|alias\.scope|llvm\.loop) !\d+")
@@ -59,9 +59,10 @@ class _Loop:
         self.numbers = {name: index for index, name in enumerate(members)}
         self.stretches = [Block() for _ in members]
         self.largest_frame = 0
+        self.align = max(_LEAST_ALIGN, *map(_strictest_alignment, members.values()))  # Of every frame.
 
         setup = Builder(self.entry.instructions)
-        self.stack = setup.alloca(I8, _FRAME_ALIGN)  # Sized once the frames are known.
+        self.stack = setup.alloca(I8, self.align)  # Sized once the frames are known.
         self.frame, self.next = setup.alloca(I64), setup.alloca(I32)
         self.mailboxes = {
             name: _Mailbox(
@@ -124,7 +125,7 @@ class _Loop:
 
         def placed(type: Type, align: int) -> Value:
             nonlocal end
-            offset = _aligned(end, min(align or types.alignment(type), _FRAME_ALIGN))
+            offset = types.round_up(end, align or types.alignment(type))
             end = offset + types.size(type)
             return builder.advance(base, offset)
 
@@ -132,7 +133,7 @@ class _Loop:
             given = replacements[argument] = builder.load(argument.type, slot)
             if by_value := next((word for word in argument.attributes if word.startswith("byval")), None):
                 type = self.module.type(by_value.removeprefix("byval ("))
-                copy = replacements[argument] = placed(type, _FRAME_ALIGN)
+                copy = replacements[argument] = placed(type, self.align)
                 builder.call("llvm.memcpy.p0.p0.i64", VOID, copy, given, number(I64, types.size(type)), number(BOOL, 0))
         member.replace(replacements)
         rewrite(member, lambda _, it: placed(it.subject, it.align) if it.op == "alloca" and not it.operands else None)
@@ -163,9 +164,9 @@ class _Loop:
         [rest], resume = block.successors, Block()
         offsets = []
         for slot in live:
-            offsets.append(_aligned(end, types.alignment(slot.subject)))
+            offsets.append(types.round_up(end, types.alignment(slot.subject)))
             end = offsets[-1] + types.size(slot.subject)
-        size = _aligned(end + types.size(I32), _FRAME_ALIGN)
+        size = types.round_up(end + types.size(I32), self.align)
         self.largest_frame = max(self.largest_frame, size)
 
         block.instructions.pop()
@@ -216,5 +217,8 @@ def _forget_call_boundaries(builder: Builder, it: Instruction) -> Value | None:
     return NOTHING if it.callee.startswith(_MARKS_OF_ONE_CALL) else None
 
 
-def _aligned(offset: int, align: int) -> int:
-    return -(-offset // align) * align
+def _strictest_alignment(function: Function) -> int:
+    """Among its arrays, and its copies of the arguments that are passed by value."""
+    copied = (each.attributes for each in function.arguments if any(w.startswith("byval") for w in each.attributes))
+    of_copies = [int(word.removeprefix("align ")) for words in copied for word in words if word.startswith("align ")]
+    return max([1, *of_copies, *(it.align for it in function.instructions() if it.op == "alloca")])
