@@ -60,15 +60,17 @@ from flash_attn import flash_attn_func
 q = torch.linspace(0, 1, 4 * 2 * 64).view(1, 4, 2, 64).cuda().half()
 for _ in range(3):
     out = flash_attn_func(q, q, q, causal=True)
+flash_attn_func(q, q, q, causal=True, window_size=(2, 0))
 open("range", "w").write(f"{out.min().item()} {out.max().item()}")
 """
     root = project({"train.py": script})
     assert xpuify("verify", "record", "-o", "../recording", "--device", "cpu", "train.py", cwd=root).returncode == 0
     document = json.loads(xpuify("assess", "--evidence", "../recording", "--format", "json", cwd=root).stdout)
     jsonschema.validate(document, json.loads((Path(report.__file__).parent / "assessment.schema.json").read_text()))
-    [call] = document["blockers"][0]["evidence"]["calls"]
-    assert (call["operation"], call["site"], call["count"]) == ("flash_attn.flash_attn_func", "train.py:6", 3)
+    call, windowed = document["blockers"][0]["evidence"]["calls"]
+    assert (call["operation"], call["site"], call["count"]) == ("flash_attn.flash_attn_func", "train.py:6", 4)
     assert call["arguments"] == {"causal": True}
+    assert windowed["arguments"] == {"causal": True, "window_size": "(2, 0)"}
     assert [call["outputs"][0]["least"], call["outputs"][0]["greatest"]] == [
         *map(float, (root / "range").read_text().split())
     ]

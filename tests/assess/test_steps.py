@@ -34,6 +34,9 @@ def paste(command, folder):
         ("python fit.py --data $DATA", "fit.py"),
         ("python fit.py --token hf_abcdefghijklmnopqrstuvwxyzABCDEFGH", "fit.py"),
         ("python fit.py 'a; touch b' && rm -r c", "fit.py 'a; touch b'"),
+        ("python fit.py --help\npython fit.py --lr 1; ls", "fit.py --lr 1"),
+        ("python fit.py --sep ';' --colour a#b|tee log", "fit.py --sep ';' --colour 'a#b'"),
+        ("python fit.py --data ~/data\npython fit.py DATA_PATH\npython fit.py --data=YOUR_DATA", "fit.py"),
         ("python absent.py\npython fit.py 'open", "train.py"),
         ("python fit.py --lr 1".encode("utf-16"), "fit.py --lr 1"),
     ],
@@ -65,6 +68,17 @@ while True:
 def test_the_step_for_a_makefile_builds_it(project, nvcc):
     root = project({"k.cu": KERNEL, "Makefile": f"CUDA_PATH = /nowhere/cuda\nk: k.cu\n\t{nvcc} k.cu -o k\n"})
     assert paste(f"{commands(root)[-1]} > /dev/null && {root}/k", root.parent) == "ran\n"
+
+
+def test_a_torch_package_that_cmake_builds_goes_to_xpuify_build(project, monkeypatch):
+    files = {"CMakeLists.txt": "project(k LANGUAGES CUDA)\n", "k.cu": f"#include <ATen/cuda/CUDAContext.h>\n{KERNEL}"}
+    monkeypatch.chdir(project({**files, "pyproject.toml": '[build-system]\nrequires = ["scikit-build-core"]\n'}))
+    assert commands(".")[-1] == "xpuify build . --install"
+
+
+def test_the_recording_is_not_made_in_a_folder_of_the_projects(project, monkeypatch):
+    monkeypatch.chdir(project({"train.py": TRAIN, "reference/model.py": "import torch\n"}))
+    assert commands(".")[-1] == "xpuify verify check xpuify-reference --device rehearsal"
 
 
 def extension(name, include):

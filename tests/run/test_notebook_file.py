@@ -3,6 +3,7 @@ import json
 CELLS = [
     "!echo from the shell\nimport torch",
     "",
+    "from __future__ import (\n    annotations,\n); import os\ndef later(x: Undefined): os",
     "%%time\nx = torch.ones(2).cuda()",
     "y = torch.zeros(1, device='cuda')\nprint(x.device, y.device, open('beside.txt').read())",
     "def fail():\n    raise KeyError('here')\nfail()",

@@ -35,7 +35,8 @@ def own_kernels(inventory: Inventory, graph: Graph, imports: dict[tuple[str, int
         need = _built(inventory, kernels, extensions, need)
 
     refused = _refused(native)
-    advice = "Build it with `xpuify build`." if extensions else "Compile it with `xpuify cc` in place of nvcc."
+    is_built = extensions or is_extension(inventory)
+    advice = "Build it with `xpuify build`." if is_built else "Compile it with `xpuify cc` in place of nvcc."
     # A failed import of a part is often caught only to build it, so what counts is whether its file runs at all.
     loaders = [need_at(graph, each, Guard.NONE, "", each.subject) for each, how in loaded if how and refused]
     if spared := _avoidable(refused, _build_folders(inventory.findings), loaders):
@@ -59,6 +60,13 @@ def own_kernels(inventory: Inventory, graph: Graph, imports: dict[tuple[str, int
         operation=f"the project's own kernels ({len(kernels)} found)",
         uses=tuple(sorted({each.subject for each, how in loaded if not how})),
     )
+
+
+def is_extension(inventory: Inventory) -> bool:
+    """Whether it is a Python package whose CMake build uses torch's CUDA API, which only `xpuify build` supplies."""
+    uses_torch = any(each.rule.name == "cuda-torch-cpp-api" and not is_aside(each.path) for each in inventory.findings)
+    files = set(inventory.files)
+    return uses_torch and "CMakeLists.txt" in files and not files.isdisjoint(["pyproject.toml", "setup.py"])
 
 
 def translatable_builds(findings: list[Finding]) -> list[str]:

@@ -45,7 +45,7 @@ def next_steps(
         yield Step("Read the rewrite, then apply it with `--write`.", f"xpuify port {here}", skill)
     for blocker in blockers:
         if blocker.name == OWN_KERNELS and blocker.handling == Handling.BUILD:
-            yield from _building(root, findings)
+            yield from _building(root, findings, usage)
         elif blocker.required and blocker.handling == Handling.BUILD:
             yield Step(f"Translate `{blocker.name}`, from a copy of its source.", f"xpuify explain {blocker.name}")
     if usage.program and Area.FRAMEWORK in areas:
@@ -67,21 +67,22 @@ def next_steps(
 def _running(root: PurePosixPath, usage: Usage) -> Iterator[Step]:
     script, *arguments = usage.program
     program = " ".join([_word(PurePosixPath(script)), *map(shlex.quote, arguments)])
-    words = " The arguments are the README's." if usage.is_documented and arguments else ""
     yield Step(
-        f"Try it unmodified; with an Intel GPU, leave out `--device rehearsal`.{words}",
+        f"Try it unmodified; with an Intel GPU, leave out `--device rehearsal`. {usage.remark}".rstrip(),
         _inside(root, f"xpuify run --device rehearsal {program}"),
         "torch-xpu-run",
     )
     yield Step(
         "Record its first steps as the reference; with an NVIDIA GPU, leave out `--device cpu`.",
-        _inside(root, f"xpuify verify record -o reference --device cpu --steps 20 {program}"),
+        _inside(root, f"xpuify verify record -o {usage.recording} --device cpu --steps 20 {program}"),
     )
-    yield Step("Compare the port with it.", _inside(root, "xpuify verify check reference --device rehearsal"))
+    yield Step("Compare the port with it.", _inside(root, f"xpuify verify check {usage.recording} --device rehearsal"))
 
 
-def _building(root: PurePosixPath, findings: list[Finding]) -> Iterator[Step]:
-    if any(each.rule.name == "cuda-extension" for each in findings):
+def _building(root: PurePosixPath, findings: list[Finding], usage: Usage) -> Iterator[Step]:
+    if usage.is_extension:
+        yield Step("Translate the project's kernels.", f"xpuify build {_word(root)} --install")
+    elif any(each.rule.name == "cuda-extension" for each in findings):
         commands = [f"xpuify build {_word(root / folder)} --install" for folder in translatable_builds(findings)]
         purpose = "Translate the project's kernels."
         on_demand = "The project's kernels are translated when `xpuify run` first loads them."

@@ -1,5 +1,7 @@
 """A notebook as a program: its code cells in order, each on the line that an assessment gives it."""
 
+import ast
+import contextlib
 import linecache
 import os
 import sys
@@ -27,12 +29,29 @@ def opened(path: str, module: ModuleType) -> bytes:
         notebook.attach(shell)
 
     lines: list[str] = []
+    futures: list[str] = []
     for first, text in cells:
         lines += ["\n"] * (first - 1 - len(lines))
-        lines += [f"{line}\n" for line in shell.transform_cell(text).removesuffix("\n").split("\n")]
+        lines += _without_futures(shell.transform_cell(text), futures)
+    if futures:  # Any cell may have one, but a module only at its top, where a notebook as a rule has no code.
+        lines[: lines[0].isspace()] = ["; ".join(futures) + "\n"]
     linecache.cache[path] = (0, None, lines, path)  # Tracebacks and `inspect` show the code, and not its JSON.
     sys.excepthook = traceback.print_exception  # Python's own would read the file.
     return "".join(lines).encode()
+
+
+def _without_futures(cell: str, futures: list[str]) -> list[str]:
+    """The cell's lines, with its imports from `__future__` moved to `futures`."""
+    lines = [f"{line}\n" for line in cell.removesuffix("\n").split("\n")]
+    with contextlib.suppress(SyntaxError):  # Python reports it later.
+        for node in ast.parse(cell).body if "__future__" in cell else ():
+            if isinstance(node, ast.ImportFrom) and node.module == "__future__":
+                span = slice(node.lineno - 1, node.end_lineno)
+                futures.append(ast.unparse(node))
+                statement = ast.get_source_segment(cell, node) or ""
+                kept = "".join(lines[span]).replace(statement, "(" + "\n" * statement.count("\n") + ")", 1)
+                lines[span] = kept.splitlines(keepends=True)
+    return lines
 
 
 def _shell(module: ModuleType) -> Any:

@@ -282,6 +282,8 @@ class _Comparer:
         if key.kind is not Kind.OUTPUT or entry not in self.expected or entry not in self.found:
             return ""
         wanted, given = self.expected[entry].arguments, self.found[entry].arguments
+        # Release 0.1 recorded no tuples, which are kept as text.
+        given = {name: value for name, value in given.items() if name in wanted or not isinstance(value, str)}
         changed = [name for name in wanted | given if wanted.get(name) != given.get(name)]
         return "".join(
             f"; `{name}` is {given.get(name, 'not given')}, and {wanted.get(name, 'not given')} in the reference"

@@ -45,7 +45,7 @@ def _owner(event: Event, blockers: set[str]) -> str:
 
 
 def _distinct_calls(trace: Trace) -> Iterator[tuple[Event, RecordedCall]]:
-    """The first call of each operation with each set of shapes and dtypes."""
+    """The first call of each operation with each set of shapes, dtypes and options."""
     totals: Counter[str] = Counter()
     for (kind, name), count in trace.counts.items():
         totals[_operation(name)] += count * (kind is Kind.OUTPUT)
@@ -58,11 +58,11 @@ def _distinct_calls(trace: Trace) -> Iterator[tuple[Event, RecordedCall]]:
             continue
         operation = _operation(key.name)
         inputs = tuple(RecordedTensor(label, each.shape, each.dtype) for label, each in given.tensors.items())
-        if (operation, inputs) in seen:
+        if (kind_of_call := (operation, inputs, *given.arguments.items())) in seen:
             continue
         outputs = tuple(_with_values(label, each) for label, each in output.tensors.items())
         whole = tuple(name for name in stored if name.startswith(f"{operation}/") and operation not in first_seen)
-        seen.add((operation, inputs))
+        seen.add(kind_of_call)
         first_seen.add(operation)
         yield output, RecordedCall(operation, output.site, totals[operation], inputs, given.arguments, outputs, whole)
 

@@ -110,11 +110,17 @@ def _autocast_precision(device_type: str) -> str:
     return precision(torch.get_autocast_dtype(device_type)) if torch.is_autocast_enabled(device_type) else EXACT
 
 
+def _is_few_integers(value: Any) -> bool:
+    """Such as a window, or a kernel's size."""
+    return type(value) in (tuple, list) and 0 < len(value) <= 4 and all(type(each) is int for each in value)
+
+
 def _keep_inputs(observer: Observer, call: Call, event: Event, frame: Frame, inputs: Labelled) -> None:
     observer.witness(event.key, call)
     given = [*((f"input[{index}]", value) for index, value in enumerate(call.args)), *call.kwargs.items()]
     numbers = {name: value for name, value in given if type(value) in (bool, int, float)}  # Text may be secret.
     event.arguments = {name: value for name, value in numbers.items() if abs(value) < math.inf}
+    event.arguments |= {name: str(tuple(value)) for name, value in given if _is_few_integers(value)}
     if call.operation.is_module:
         event.arguments["training"] = bool(call.operation.target.training)
     elif call.operation.opaque and event.key.call == 0:
