@@ -25,17 +25,17 @@ PLANTED = "specialise=no unroll=1 width={}".format(16 if os.environ.get("XPUIFY_
 LAUNCHES, TURNS, NOISE = 20, 5, 1.1
 
 
-def least_times(program, names, settings):
+def least_times(program, names, settings, rounded):
     """For each of the settings, each kernel's least time. The settings take turns, and the first two must agree."""
     least, results = [dict.fromkeys(names, 1e9) for _ in settings], set()
     for _ in range(TURNS):
         for times, variables in zip(least, settings, strict=True):
             command = [program, str(LAUNCHES), *names]
             output = subprocess.check_output(command, env=os.environ | variables, text=True)
-            for name, seconds, checksum in map(str.split, output.splitlines()):
+            for name, seconds, checksum, total in map(str.split, output.splitlines()):
                 times[name] = min(times[name], float(seconds))
                 if variables in settings[:2]:
-                    results.add((name, checksum))
+                    results.add((name, total if name in rounded else checksum))
     if len(results) != len(names):
         sys.exit(f"the results differ: {sorted(results)}")
     return least
@@ -49,10 +49,12 @@ def kernels(folder, names, planted):
     default = {"XPUIFY_VARIANT": planted}
     command = [*XPUIFY, "tune", f"--top={len(names)}", f"--json={report}", program, str(LAUNCHES), *names]
     subprocess.run(command, env=os.environ | default, check=True, capture_output=True)
-    outcomes = {each["name"]: each["outcome"] for each in json.loads(report.read_text())["findings"]}
+    findings = json.loads(report.read_text())["findings"]
+    outcomes = {each["name"]: each["outcome"] for each in findings}
+    rounded = {each["name"] for each in findings if each["rounding"]}
 
     settings = [default | {"XPUIFY_TUNED": "0"}, default, *[{"XPUIFY_TUNED": "0"}] * bool(planted)]
-    untuned, tuned, *unplanted = least_times(program, names, settings)
+    untuned, tuned, *unplanted = least_times(program, names, settings, rounded)
     print(f"{'':16}{'default, ms':>12}{'speed-up':>10}{'claimed':>9}{'to unplanted' if planted else '':>14}  choice")
     for name in names:
         outcome = outcomes[name]

@@ -1,6 +1,7 @@
 // Launches each named kernel of translate_kernels: ROUNDS NAME...
-// Prints its name, its least seconds in the second half of the rounds, and a checksum of its output.
+// Prints its name, its least seconds in the second half of the rounds, and a checksum and the sum of its output.
 #include <cstdio>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -59,7 +60,8 @@ int main(int count, char** words) {
     }
     cudaMemcpy(host.data(), out, bytes, cudaMemcpyDeviceToHost);
     const std::string_view result(reinterpret_cast<const char*>(host.data()), bytes);
-    printf("%s %g %zx\n", each.name, least, std::hash<std::string_view>()(result));
+    const double sum = std::accumulate(host.begin(), host.end(), 0.0);
+    printf("%s %g %zx %.5g\n", each.name, least, std::hash<std::string_view>()(result), sum);
   }
   return cudaGetLastError();
 }

@@ -6,6 +6,7 @@ a later format must take another file name.
 """
 
 import os
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable
@@ -45,9 +46,11 @@ def path() -> Path:
 def load() -> list[Tuning]:
     try:
         return _read()
-    except (ValueError, OSError):
+    except ValueError:
         tell(f"{path()} is damaged or of another format, so it is set aside. `xpuify tune` starts a new one")
-        return []
+    except OSError as error:
+        tell(f"cannot read {path()} ({error.strerror}), so nothing runs tuned")
+    return []
 
 
 def in_use() -> list[Tuning]:
@@ -67,13 +70,18 @@ def update(new: Iterable[Tuning] = (), forget: Callable[[Tuning], bool] = lambda
             tell(f"{path()} was damaged or of another format, and is set aside as {aside.name}")
         after = list({each.key: each for each in [*(each for each in before if not forget(each)), *new]}.values())
         if after != before:
-            rows = "".join("\t".join(" ".join(cell.split()) or "-" for cell in each) + "\n" for each in after).encode()
-            write_atomically(path(), _HEADER % zlib.crc32(rows) + b"\n" + rows)
+            rows = "".join("\t".join(map(_cell, each)) + "\n" for each in after).encode()
+            write_atomically(path().resolve(), _HEADER % zlib.crc32(rows) + b"\n" + rows)
 
 
 @cache
 def tell(message: str) -> None:
     print(f"xpuify: {message}", file=sys.stderr)
+
+
+def _cell(text: str) -> str:
+    """Runs of spaces stay: some processors' names have them, and a name must match to the letter."""
+    return re.sub(r"\s", " ", text) or "-"
 
 
 def _read() -> list[Tuning]:

@@ -39,6 +39,15 @@ finding = worker.tune(pickle.load(sys.stdin.buffer), "b70", 600, {}, lambda choi
 tunings.update([finding.tuning])
 pickle.dump(finding, sys.stdout.buffer)
 """
+TUNE_WITH_EQUAL_TIMES = """
+import pickle, sys
+from xpuify.tune import worker
+from xpuify.tune.kernels import replay, subject
+
+replay.Replay.time = lambda self, launch: 1
+subject.axes = lambda *_: {"width": ["16"]}
+pickle.dump(worker.tune(pickle.load(sys.stdin.buffer), "b70", 600, {}, lambda choice: None), sys.stdout.buffer)
+"""
 
 
 def run(*command, **variables):
@@ -156,6 +165,29 @@ def test_ctrl_c_stops_the_program_and_not_the_tuning(mixed):
     assert process.returncode == 0
 
 
+def test_being_ended_leaves_no_program_and_no_copies(tmp_path):
+    (tmp_path / "temporary").mkdir()
+    command = [sys.executable, "-m", "xpuify", "tune", "--", "sh", "-c", "echo started; exec sleep 300"]
+    process = subprocess.Popen(
+        command, stdout=subprocess.PIPE, env=os.environ | {"TMPDIR": str(tmp_path / "temporary")}
+    )
+    process.stdout.readline()
+    process.terminate()
+    process.communicate(timeout=200)  # The pipe closes only once the program has ended too.
+    assert (process.returncode, list((tmp_path / "temporary").iterdir())) == (143, [])
+
+
+def test_approximate_functions_may_round_by_width_and_an_experiment_is_not_stored(xpuify, tmp_path, monkeypatch):
+    monkeypatch.setenv("XPUIFY_VARIANT", "width=4")
+    assert xpuify("cc", SOURCE.with_name("lengths.cu"), "-o", tmp_path / "lengths").returncode == 0
+    run(tmp_path / "lengths", XPUIFY_PROFILE=str(tmp_path))
+    command = [sys.executable, "-c", TUNE_WITH_EQUAL_TIMES]
+    done = subprocess.run(command, input=pickle.dumps(profile.read(tmp_path)[0]), capture_output=True)
+    finding = pickle.loads(done.stdout)
+    assert (finding.rounding, finding.tuning) == ("calls approximate functions", None)
+    assert list(finding.outcome.ratios) == ["specialise=no width=16"]
+
+
 def test_only_atomic_sums_may_differ_and_only_by_rounding():
     def memory(*values, kind="f4"):
         return bytearray(np.array(values, kind).tobytes())
@@ -165,3 +197,4 @@ def test_only_atomic_sums_may_differ_and_only_by_rounding():
     assert not same(memory(1, 2.02), memory(1, 2), {32})
     assert not same(memory(1, np.nan), memory(1, 2), {32})
     assert not same(memory(7, 101, kind="i4"), memory(7, 100, kind="i4"), {32})
+    assert not same(memory(500_001, kind="i4"), memory(500_000, kind="i4"), {32})

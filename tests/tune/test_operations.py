@@ -88,6 +88,21 @@ def test_tiles_change_for_one_class_of_shapes(monkeypatch):
     assert tiles.of(CPU, long) == usual
 
 
+def test_choices_for_one_class_neither_hide_nor_mix_with_each_other():
+    conv = Conv(torch.zeros(1, 8, 64), torch.zeros(8, 4))
+    rows = [
+        ("causal_conv1d", tuned.FORWARD, "conv_forward.strips=512 implementation=triton"),
+        ("causal_conv1d", tuned.BOTH, "conv_backward.warps=2 conv_forward.steps=16 implementation=triton"),
+        ("causal_conv1d.cpp_functions", tuned.FORWARD, "implementation=substituted"),
+    ]
+    table = tuned.Table(
+        Tuning("operation", *tuned.identity(CPU), name, passes, tuned.shape_class(conv), "2.00", choice)
+        for name, passes, choice in rows
+    )
+    assert [table.use(name, conv, passes) for name, passes, _ in rows] == ["triton", "triton", "substituted"]
+    assert table.tiles(conv) == "conv_forward.steps=16 conv_backward.warps=2"
+
+
 def test_the_tiles_that_a_call_uses_are_tried_and_the_winner_is_launched(tmp_path):
     command = [sys.executable, DATA / "tune_tiles.py", tmp_path]
     done = subprocess.run(command, env=os.environ | {"TRITON_INTERPRET": "1"}, capture_output=True, text=True)

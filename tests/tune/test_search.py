@@ -42,6 +42,21 @@ def test_noise_seldom_displaces_the_default_and_never_for_a_clearly_slower_varia
     assert set(winners(1.2)) == {""}
 
 
+@pytest.mark.parametrize(("others", "least", "most"), [(0.8, 95, 100), (1.0, 0, 1), (1.2, 0, 0)])
+def test_a_short_noisy_kernel_is_timed_until_its_gain_is_clear(others, least, most):
+    def cost(chosen):
+        return 1e-3 * (others if chosen else 1)
+
+    winners = [search(variants(cost, 0.5, seed), "", AXES).winner for seed in range(100)]
+    assert least <= 100 - winners.count("") <= most
+
+
+@pytest.mark.parametrize(("its_time", "winner"), [(0.5, "width=8"), (0.98, "width=8"), (1.02, "")])
+def test_a_stored_winner_stays_while_it_is_the_faster(its_time, winner):
+    prepare = variants(lambda chosen: its_time if chosen == {"width": "8"} else 1)
+    assert search(prepare, "", AXES, stored="width=8").winner == winner
+
+
 def test_a_gain_too_small_to_matter_keeps_the_default():
     assert search(variants(lambda chosen: 0.97 if chosen else 1), "", AXES).winner == ""
 

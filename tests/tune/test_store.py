@@ -35,6 +35,14 @@ def test_a_tuning_replaces_only_its_own():
     assert tunings.load() == [tuning("a", ""), tuning("b"), tuning("a", software="driver 2")]
 
 
+def test_a_name_keeps_its_spaces_and_a_link_stays_a_link(store, tmp_path):
+    store.parent.mkdir()
+    store.symlink_to(tmp_path / "elsewhere")
+    padded = tuning("a")._replace(device="xpuify rehearsal (Ryzen 7 Processor     )")
+    tunings.update([padded])
+    assert (tunings.load(), store.is_symlink()) == ([padded], True)
+
+
 def test_writers_at_once_lose_nothing():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda name: tunings.update([tuning(str(name))]), range(24)))

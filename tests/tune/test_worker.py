@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from xpuify import tunings
 from xpuify.tune import worker
 from xpuify.tune.findings import Finding
 
@@ -9,12 +10,14 @@ from xpuify.tune.findings import Finding
 SUBJECT = """
 import os, time
 from dataclasses import dataclass
+from xpuify.tunings import Tuning
 
 @dataclass
 class Fragile:
     finding: object
     default: str = ""
     axes = {"width": ["8", "16", "32"]}
+    untuned = Tuning("kernel", "A card", "driver 1", "k", "1", "1 block", "1.00")
 
     def open(self, gpu):
         return self
@@ -52,3 +55,10 @@ def test_a_variant_that_crashes_costs_only_itself(fragile, tmp_path):
 def test_a_trial_that_hangs_is_ended(fragile, tmp_path):
     with pytest.raises(worker.Crashed, match="did not finish"):
         worker.Worker(tmp_path).call(fragile.hang, patience=0.1)
+
+
+@pytest.mark.parametrize(("stored", "winner"), [("width=32", "width=32"), ("width=64", "")])
+def test_a_search_with_no_time_keeps_the_stored_winner_if_it_is_still_on_offer(fragile, stored, winner):
+    tunings.update([fragile.Fragile.untuned._replace(choice=stored)])
+    finding = worker.tune(fragile.Fragile(Finding("kernel", "k", "", "", 1, 1)), "b70", 0, {}, lambda choice: None)
+    assert (finding.outcome.winner, finding.outcome.finished) == (winner, False)

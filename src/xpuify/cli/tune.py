@@ -12,6 +12,7 @@ examples:
 
 import argparse
 import json
+import signal
 import sys
 from fnmatch import fnmatchcase
 from importlib.util import find_spec
@@ -68,6 +69,9 @@ def _tune(options: argparse.Namespace, words: list[str]) -> int:
     from xpuify.tune import report
     from xpuify.tune.program import Program
 
+    for number in signal.SIGTERM, signal.SIGHUP:  # Copies of memory, and trials, must not be left behind.
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
     output = writable(options.json)
     settings = Settings(options.device, not options.no_redirect, options.gpu, options.devices, leave=options.leave)
     result = tune.tune(Program(words, settings.checked()), options.top, options.seconds)

@@ -118,7 +118,7 @@ class Operation(Generic[Arguments]):
             passes = tuned.BACKWARD if backward else tuned.passes_of(arguments)
             if profile.FOLDER:
                 profile.note(self, arguments, passes, *backward)
-            name = tuned.table.implementation(arguments, passes)
+            name = tuned.table.implementation(self.name, arguments, passes)
             # One that was measured to be the fastest is no fallback, so it has no caveat.
             candidates = [*(each._replace(caveat="") for each in candidates if each.name == name), *candidates]
         for each in candidates:

@@ -107,7 +107,7 @@ def _choosing(route: Route, name: str, translated: Function, count: int, passes:
             shapes = route.classify(*arguments)
             if profile.FOLDER:
                 profile.note(route, shapes, passes, *arguments)
-            if tuned.table.use(shapes, tuned.FORWARD) == SUBSTITUTED:
+            if tuned.table.use(route.name, shapes, tuned.FORWARD) == SUBSTITUTED:
                 return substitute()(*arguments)
         return translated(*arguments, **keywords)
 

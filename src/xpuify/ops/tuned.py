@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib import metadata
+from itertools import chain, groupby
 from typing import Any
 
 import torch
@@ -20,16 +21,16 @@ class Table:
         self._stored = [each for each in stored if each.kind == "operation"]
         self.operations = frozenset(each.name for each in self._stored if each.choice)
         self.has_tiles = any("." in each.choice for each in self._stored)
-        self._found: dict[tuple[torch.device, str], dict[str, Tuning]] = {}
+        self._found: dict[tuple[torch.device, str], dict[tuple[str, str], Tuning]] = {}
         self._used: set[Tuning] = set()
 
-    def implementation(self, arguments: tuple[Any, ...], passes: str) -> str | None:
+    def implementation(self, operation: str, arguments: tuple[Any, ...], passes: str) -> str | None:
         """A graph that is being captured keeps the default, which is known not to wait for the device."""
-        name = self.use(arguments, passes)
+        name = self.use(operation, arguments, passes)
         return None if name and is_capturing(arguments[0].device) else name
 
-    def use(self, arguments: tuple[Any, ...], passes: str) -> str | None:
-        tuning = self._find(arguments).get(passes)
+    def use(self, operation: str, arguments: tuple[Any, ...], passes: str) -> str | None:
+        tuning = self._find(arguments).get((operation, passes))
         if tuning is None:
             return None
         if tuning not in self._used:
@@ -40,16 +41,18 @@ class Table:
 
     def tiles(self, arguments: tuple[Any, ...]) -> str:
         """Words such as `conv_forward.warps=2`. They hold for a kernel whichever passes it was timed in."""
-        return " ".join(each.choice for each in self._find(arguments).values())
+        return _merged(*(each.choice for each in self._find(arguments).values()))
 
-    def _find(self, arguments: tuple[Any, ...]) -> dict[str, Tuning]:
+    def _find(self, arguments: tuple[Any, ...]) -> dict[tuple[str, str], Tuning]:
+        """By operation and passes. Two operations may have arguments of one class."""
         key = device, shape = arguments[0].device, shape_class(arguments)
         if key not in self._found:
             name, software = identity(device)
             alike = [each for each in self._stored if (each.device, each.shape) == (name, shape)]
-            self._found[key] = {each.code: each for each in alike if each.software == software and each.choice}
-            if any(each.choice for each in alike) and all(each.software != software for each in alike):
-                _tell_stale(alike[0].name)
+            current = [each for each in alike if each.software == software]
+            self._found[key] = {(each.name, each.code): each for each in current if each.choice}
+            for operation in {each.name for each in alike if each.choice} - {each.name for each in current}:
+                _tell_stale(operation)
         return self._found[key]
 
 
@@ -82,6 +85,16 @@ def identity(device: torch.device) -> tuple[str, str]:
 
 def is_capturing(device: torch.device) -> bool:
     return device.type != "cpu" and getattr(torch.get_device_module(device), "is_current_stream_capturing", bool)()
+
+
+@cache
+def _merged(*choices: str) -> str:
+    """A kernel takes all its sizes from one choice. A mixture was never tried, and may not fit the device."""
+    kernels: dict[str, list[str]] = {}
+    for choice in choices:
+        words = sorted(word for word in choice.split() if "." in word)
+        kernels |= {name: list(sizes) for name, sizes in groupby(words, lambda word: word.rpartition(".")[0])}
+    return " ".join(chain(*kernels.values()))
 
 
 @lru_cache(1024)

@@ -30,6 +30,7 @@ class Finding:
     spills: str = ""
     bandwidth: tuple[float, float] | None = None  # Bytes a second: its own, and the device's.
     compute: tuple[float, float] | None = None  # Floating-point operations a second, likewise.
+    rounding: str = ""  # Why a kernel's variants need not agree bit for bit.
     left_alone: str = ""  # Why nothing was tried.
     outcome: Outcome | None = None
     tuning: Tuning | None = None
@@ -48,6 +49,7 @@ class Subject(Protocol):
 
     default: str
     axes: Axes
+    untuned: Tuning  # What to store if the default wins.
 
     def prepare(self, choice: str) -> Timer:
         """Build a variant and check its result, or raise `Rejected`. The default comes first."""

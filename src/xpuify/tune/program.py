@@ -59,7 +59,7 @@ class Program:
         return [sys.executable, "-P", "-m", "xpuify", "run", "--quiet", *options]
 
     def environment(self) -> dict[str, str]:
-        """What is stored plays no part, so that tuning always starts from the defaults."""
+        """What is stored plays no part, so that it is the defaults that are profiled."""
         variables = {**os.environ, "XPUIFY_DEVICE": self.settings.device or "xpu", "XPUIFY_TUNED": "0"}
         # The driver cannot say how far such a segment reaches, so a copy might miss part of a tensor.
         for name in variables.keys() & _ALLOCATOR_SETTINGS:
@@ -72,7 +72,11 @@ class Program:
         command = self.words[1:] if is_plain else [*self.python(), *self.words]
         before = signal.signal(signal.SIGINT, lambda *_: None)
         try:
-            status = subprocess.call(command, env=self.environment() | {"XPUIFY_PROFILE": str(profile)})
+            with subprocess.Popen(command, env=self.environment() | {"XPUIFY_PROFILE": str(profile)}) as process:
+                try:
+                    status = process.wait()
+                finally:
+                    process.terminate()  # If `tune` itself is being ended.
         except OSError as error:
             raise InputError(f"cannot run {command[0]}: {error.strerror}; check the command's name and PATH") from None
         finally:

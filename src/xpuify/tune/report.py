@@ -53,7 +53,7 @@ def listing(stored: list[Tuning]) -> Iterator[str]:
         yield title
         for each in group:
             choice = each.specialised_choice or each.choice
-            verdict = f"{choice}, {each.speedup}x" if float(each.speedup) > 1 else "the default"
+            verdict = f"{choice}, {each.speedup}x" if choice else "the default"
             yield f"  {readable(each.name)}, for {each.shape}: {verdict}"
 
 
@@ -67,6 +67,7 @@ def _details(finding: Finding) -> Iterator[tuple[str, str]]:
         if rates and rates[0]:
             cached = ", since its data stay in cache" * (name == "bandwidth" and rates[0] > 1.1 * rates[1])
             yield name, f"{_share(rates[0] / rates[1])} of the device's measured {rates[1] / 1e9:,.0f} {unit}{cached}"
+    yield "checked", finding.rounding and f"to within rounding, since it {finding.rounding}"
     yield "left alone", finding.left_alone
     if finding.outcome:
         yield from _trials(finding.outcome)

@@ -8,9 +8,10 @@ Timer = Callable[[], float]  # Runs a variant once, and gives the seconds that i
 Axes = Mapping[str, Sequence[str]]  # Values by name. The empty value leaves the name out of the choice.
 
 MARGIN = 0.95  # A variant counts as faster at this share of the other's time.
-RACE_ROUNDS = 7
-# Between equals, one would win this many rounds once in 280 times.
-FINAL_ROUNDS, FINAL_WINS = 21, 17
+RACE_ROUNDS, MOST_RACE_ROUNDS = 7, 49
+ENOUGH, LONGEST_FINAL = 0.1, 5  # Seconds of a runner in a race, and of both in a final, after which no round is added.
+# How many rounds a challenger must win, of how many. Each is a result that an equal has at most once in 250 times.
+FINAL_WINS = {21: 17, 42: 31, 84: 56, 168: 104, 336: 196}
 
 
 class Rejected(Exception):
@@ -49,14 +50,21 @@ def race(timers: Iterable[Timer]) -> list[float]:
 
 
 def search(
-    prepare: Callable[[str], Timer], default: str, axes: Axes, has_time: Callable[[], bool] = lambda: True
+    prepare: Callable[[str], Timer],
+    default: str,
+    axes: Axes,
+    has_time: Callable[[], bool] = lambda: True,
+    stored: str = "",
 ) -> Outcome:
-    """`prepare` builds a variant and checks its result, or raises `Rejected`. Nothing else is ever timed."""
+    """`prepare` builds a variant and checks its result, or raises `Rejected`. Nothing else is ever timed.
+
+    The search starts from an earlier one's winner, `stored`, which stays unless it has stopped being the faster.
+    """
     outcome, timers, seen = Outcome(default, default), {default: prepare(default)}, {default}
     (outcome.seconds,) = race(timers.values())
 
     def admits(choice: str) -> bool:
-        if choice not in seen and (has_time() or _stop(outcome)):
+        if choice not in seen and (choice == stored or has_time() or _stop(outcome)):
             seen.add(choice)
             try:
                 timers[choice] = prepare(choice)
@@ -67,21 +75,29 @@ def search(
             return choice in timers
         return False
 
-    best, before = default, None
+    def against(first: str, others: Iterable[str]) -> dict[str, float]:
+        runners = list(dict.fromkeys([first, *others]))
+        return dict(zip(runners, _ratios([timers[each] for each in runners]), strict=True))
+
+    holder = stored if stored and admits(stored) else None
+    best, before = holder or default, None
     while best != before:  # A gain on one axis may change what is best on another.
         before = best
         for name, values in axes.items():
             if rivals := [choice for choice in (changed(best, name, value) for value in values) if admits(choice)]:
-                runners = list(dict.fromkeys([default, best, *rivals]))
-                times = dict(zip(runners, race(timers[each] for each in runners), strict=True))
-                outcome.ratios |= {each: times[each] / times[default] for each in rivals}
-                fastest = min(rivals, key=times.__getitem__)
-                if times[fastest] <= MARGIN * times[best]:
-                    old, new = race([timers[best], timers[fastest]])  # Luck seldom comes twice.
-                    best = fastest if new <= MARGIN * old else best
+                ratios = against(best, [default, *rivals])
+                outcome.ratios |= {each: ratios[each] / ratios[default] for each in rivals}
+                fastest = min(rivals, key=ratios.__getitem__)
+                # It must win twice, since luck seldom comes twice.
+                if ratios[fastest] <= MARGIN and against(best, [fastest])[fastest] <= MARGIN:
+                    best = fastest
 
-    if best != default and (speedup := _final(timers[default], timers[best])):
-        outcome.winner, outcome.speedup = best, speedup
+    for finalist in dict.fromkeys([best, holder or best]):
+        if finalist != default:
+            outcome.ratios[finalist], is_sure = _final(timers[default], timers[finalist])
+            if is_sure or (finalist == holder and outcome.ratios[finalist] < 1):
+                outcome.winner, outcome.speedup = finalist, 1 / outcome.ratios[finalist]
+                break
     return outcome
 
 
@@ -90,12 +106,32 @@ def _stop(outcome: Outcome) -> bool:
     return False
 
 
-def _final(default: Timer, challenger: Timer) -> float | None:
-    """The fastest of many is partly the luckiest, so it must win again, on fresh times."""
-    old, new = list[float](), list[float]()
-    for round in range(FINAL_ROUNDS):
-        for times, timer in ((old, default), (new, challenger))[:: -1 if round % 2 else 1]:
-            times.append(max(timer(), 1e-9))
-    ratios = sorted(ours / theirs for ours, theirs in zip(new, old, strict=True))
-    middle = ratios[FINAL_ROUNDS // 2]
-    return 1 / middle if ratios[FINAL_WINS - 1] < 1 and middle <= MARGIN else None
+def _ratios(timers: Sequence[Timer]) -> list[float]:
+    """Each one's time over the first's in the same round, at the median. Short ones are noisy, and get more rounds."""
+    rounds: list[list[float]] = []
+    while len(rounds) < RACE_ROUNDS or (len(rounds) < MOST_RACE_ROUNDS and sum(each[0] for each in rounds) < ENOUGH):
+        rounds.append(_round(timers, len(rounds)))
+    return [median(each[place] / each[0] for each in rounds) for place in range(len(timers))]
+
+
+def _round(timers: Sequence[Timer], number: int) -> list[float]:
+    """Every other round is run backwards, so that no place in the order is favoured."""
+    step = -1 if number % 2 else 1
+    return [max(timer(), 1e-9) for timer in timers[::step]][::step]
+
+
+def _final(default: Timer, challenger: Timer) -> tuple[float, bool]:
+    """The challenger's time over the default's, and whether that is a gain beyond noise.
+
+    The fastest of many is partly the luckiest, so it must win again, on fresh times. While it is ahead, but not yet
+    beyond doubt, the rounds are doubled.
+    """
+    rounds: list[list[float]] = []
+    for count, wins in FINAL_WINS.items():
+        rounds += [_round([default, challenger], number) for number in range(len(rounds), count)]
+        ratios = sorted(new / old for old, new in rounds)
+        if ratios[wins - 1] < 1 and median(ratios) <= MARGIN:
+            return median(ratios), True
+        if median(ratios) >= 1 or sum(map(sum, rounds)) > LONGEST_FINAL:
+            break
+    return median(ratios), False

@@ -13,9 +13,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from xpuify import tunings
 from xpuify.errors import XpuifyError
-from xpuify.tune.findings import Candidate, Finding
-from xpuify.tune.search import Rejected, Timer, search
+from xpuify.tune.findings import Candidate, Finding, Subject
+from xpuify.tune.search import Rejected, Timer, search, settings
 
 PATIENCE = 180  # Seconds for one build or launch, beyond 50 times what the launch took in the program.
 MOST_CRASHES = 3
@@ -86,13 +87,20 @@ def tune(candidate: Candidate, gpu: str, seconds: float, banned: dict[str, str],
     try:
         subject = candidate.open(gpu)
         deadline = time.monotonic() + seconds
-        outcome = search(prepare, subject.default, subject.axes, lambda: time.monotonic() < deadline)
+        outcome = search(prepare, subject.default, subject.axes, lambda: time.monotonic() < deadline, _stored(subject))
         mark(None)
         subject.conclude(candidate.finding, outcome)
         candidate.finding.outcome = outcome
     except (Rejected, XpuifyError) as reason:
         candidate.finding.left_alone = str(reason)
     return candidate.finding
+
+
+def _stored(subject: Subject) -> str:
+    """An earlier winner, if it is still on offer: the program may have dropped an implementation of its own."""
+    earlier = next((each for each in tunings.load() if each.key == subject.untuned.key), subject.untuned)
+    choice = earlier.specialised_choice or earlier.choice
+    return choice if all(value in subject.axes.get(name, ()) for name, value in settings(choice).items()) else ""
 
 
 def main(exchange: Path) -> None:

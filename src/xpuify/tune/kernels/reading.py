@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from xpuify.translate import primitives
 from xpuify.translate.ir.module import Module
 from xpuify.translate.ir.values import Instruction, Value
 from xpuify.translate.lower import spaces, unrolling
@@ -10,6 +11,7 @@ from xpuify.translate.lower.kernel import Facts, Kernel
 from xpuify.translate.lower.pipeline import STAGES
 
 _ARITHMETIC = ("add", "sub", "and", "or", "xor", "select", "phi", "freeze")
+_APPROXIMATE = ("rsqrt", "sinpi", "cospi")  # Those that no flag marks.
 # The real ones follow pointers, but only to the kernel's own texts.
 _SILENT = """define i32 @vprintf(ptr %format, ptr %values) {
   ret i32 0
@@ -25,6 +27,7 @@ class Reading:
     follows_pointers: bool
     only_written: set[tuple[object, ...]]  # Pointers, by parameter and offset.
     summed_bits: set[int]  # The widths of the floats that it adds atomically, and so in no fixed order.
+    approximate_bits: set[int]  # Those of the results that CUDA only bounds, such as rsqrtf's.
 
 
 def read(module: Module, name: str, block: str) -> Reading:
@@ -43,7 +46,12 @@ def read(module: Module, name: str, block: str) -> Reading:
         follows_pointers=any(spaces.is_opaque(it) and not _is_rounded_pointer(it) for it in instructions),
         only_written={source.details for argument, source in arguments if "writeonly" in argument.attributes},
         summed_bits={it.type.scalar.bits for it in instructions if it.op == "atomicrmw" and "fadd" in it.flags},
+        approximate_bits={it.type.scalar.bits for it in instructions if _is_approximate(it)},
     )
+
+
+def _is_approximate(it: Instruction) -> bool:
+    return primitives.opencl_instruction(it.callee) in _APPROXIMATE or not {"afn", "arcp", "fast"}.isdisjoint(it.flags)
 
 
 def _launch_bounds(kernel: Kernel) -> list[str]:

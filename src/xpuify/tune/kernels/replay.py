@@ -1,28 +1,29 @@
 """Running builds of one kernel on a copy of a sample's memory, and comparing what they leave there."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
 from xpuify.translate.image import LoweredKernel
 from xpuify.tune.kernels.device import Device, Launcher
 from xpuify.tune.kernels.profile import Sample
-from xpuify.tune.kernels.reading import Reading
 from xpuify.tune.search import Rejected
 
-_TOLERANCES = {16: 1e-2, 32: 1e-4, 64: 1e-11}  # For atomic sums, by the width of their floats.
+_TOLERANCES = {16: 1e-2, 32: 1e-4, 64: 1e-11}  # By the width of the floats.
 _POISON = 0x5A
 
 
 class Replay:
-    def __init__(self, device: Device, sample: Sample, block: Sequence[int], reading: Reading) -> None:
-        self._device, self._sample, self._block, self._summed_bits = device, sample, block, reading.summed_bits
+    def __init__(
+        self, device: Device, sample: Sample, block: Sequence[int], only_written: Container[object], rounded: set[int]
+    ) -> None:
+        self._device, self._sample, self._block, self._rounded = device, sample, block, rounded
         self._homes = {start: device.allocate(len(data)) for start, data in sample.buffers.items()}
         self._expected: dict[int, bytearray] = {}  # Of the buffers that the kernel changes.
         self._originals: dict[int, int] = {}  # The first contents of those that it also reads, on the device.
 
         # An output may still hold the right values from the launch before, and a build that wrote none would pass.
-        read = {start for place, start in sample.pointers.items() if place not in reading.only_written}
+        read = {start for place, start in sample.pointers.items() if place not in only_written}
         self._outputs = set(sample.pointers.values()) - read - set(sample.variables.values())
         for start in self._outputs:
             np.frombuffer(sample.buffers[start], np.uint8).fill(_POISON)
@@ -63,7 +64,7 @@ class Replay:
         self._run(launch)
         for start, data in self._sample.buffers.items():
             result = self._device.download(self._homes[start], len(data))
-            if not same(result, self._expected.get(start, data), self._summed_bits):
+            if not same(result, self._expected.get(start, data), self._rounded):
                 self._upload()
                 return False
         return True
@@ -83,9 +84,9 @@ class Replay:
             self._device.upload(self._homes[start], data)
 
 
-def same(result: bytearray, expected: bytearray | memoryview, summed_bits: set[int]) -> bool:
-    """Bit for bit, unless the kernel adds floats atomically: such sums may differ by their rounding."""
-    return result == expected or any(_close(result, expected, bits) for bits in summed_bits & _TOLERANCES.keys())
+def same(result: bytearray, expected: bytearray | memoryview, rounded: set[int]) -> bool:
+    """Bit for bit, but floats whose width is among the `rounded` may differ by their rounding."""
+    return result == expected or any(_close(result, expected, bits) for bits in rounded & _TOLERANCES.keys())
 
 
 def _close(result: bytearray, expected: bytearray | memoryview, bits: int) -> bool:
@@ -97,5 +98,7 @@ def _close(result: bytearray, expected: bytearray | memoryview, bits: int) -> bo
         )
         if not (len(ours) and np.isfinite(theirs).all()) or (tail and result[-tail:] != expected[-tail:]):
             return False
+        if bits > 16 and ((theirs != 0) & (abs(theirs) < np.finfo(f"f{bits // 8}").tiny)).any():
+            return False  # So an integer looks, and a count or an index is never nearly right.
         # A sum whose terms cancel is held to the size of the others.
         return bool((abs(ours - theirs) <= _TOLERANCES[bits] * (abs(theirs) + np.median(abs(theirs)))).all())

@@ -40,8 +40,10 @@ class KernelSubject:
         self._gpu = gpu
 
         # These words are XPUIFY_VARIANT's, and as a rule there are none.
-        self._untuned = " ".join(word for word in self._fields["request"].split()[1:] if not word.startswith("block="))
-        self.default = changed(self._untuned, "specialise", "yes" if self._fields["specialised"] == "1" else "no")
+        self._variant = " ".join(word for word in self._fields["request"].split()[1:] if not word.startswith("block="))
+        self.default = changed(self._variant, "specialise", "yes" if self._fields["specialised"] == "1" else "no")
+        key = (self._fields[each] for each in ("device", "software", "name", "code", "shape"))
+        self.untuned = Tuning(*["kernel", *key, "1.00"])
         base, code = self._build(self.default), reading.read(self._module, self._name, self._fields["block"])
         path = self._folder / self._fields["sample"]
         sample = Sample.read(path) if path.exists() else None
@@ -57,7 +59,12 @@ class KernelSubject:
         if sample is None:
             raise Rejected(_NO_SAMPLE[self._fields["problem"]])
         self._device = Device(self._fields["device"])
-        self._replay = Replay(self._device, sample, tuple(map(int, self._fields["block"].split(","))), code)
+        # The CPU's library has one routine for each width, and each rounds in its own way.
+        approximate = set() if self._device.is_gpu else code.approximate_bits
+        reasons = {"adds floats atomically": code.summed_bits, "calls approximate functions": approximate}
+        finding.rounding = " and ".join(reason for reason, bits in reasons.items() if bits)
+        block = tuple(map(int, self._fields["block"].split(",")))
+        self._replay = Replay(self._device, sample, block, code.only_written, code.summed_bits | approximate)
         self.axes = axes(base, self._fields["widths"].split(), self._device.is_gpu)
 
     def prepare(self, choice: str) -> Timer:
@@ -69,20 +76,20 @@ class KernelSubject:
         return self._checked(kernel, is_default=choice == self.default)
 
     def conclude(self, finding: Finding, outcome: Outcome) -> None:
-        with suppress(Rejected):  # The choice is good without them.
+        with suppress(Rejected, XpuifyError):  # The choice is good without them.
             self._measure_shares(finding, outcome.seconds)
-        general, special = outcome.winner, ""
         if outcome.winner == self.default:
-            general = self._untuned
-        elif settings(outcome.winner)["specialise"] == "yes":
-            general, special = self._without_facts(outcome.winner), outcome.winner
-        if outcome.winner != self.default:
+            finding.tuning = None if self._variant else self.untuned  # An experiment must not outlast its variable.
+            return
+        general, special, facts = outcome.winner, "", ""
+        if settings(outcome.winner).get("specialise") == "yes":
+            general, special, facts = self._without_facts(outcome.winner), outcome.winner, self._fields["facts"]
+        with suppress(OSError):  # The cache may be full or read-only.
             self._leave_in_cache(general, special)
-            if (spills := self._spills(self._build(outcome.winner))) != finding.spills:
-                finding.spills += f"; tuned, {spills.rpartition(': ')[2]}"
-        key = (self._fields[each] for each in ("device", "software", "name", "code", "shape"))
-        facts = self._fields["facts"] if special else ""
-        finding.tuning = Tuning._make(["kernel", *key, f"{outcome.speedup:.2f}", general, special, facts])
+        if (spills := self._spills(self._build(outcome.winner))) != finding.spills:
+            finding.spills += f"; tuned, {spills.rpartition(': ')[2]}"
+        speedup = f"{outcome.speedup:.2f}"
+        finding.tuning = self.untuned._replace(speedup=speedup, choice=general, specialised_choice=special, facts=facts)
 
     def _checked(self, kernel: LoweredKernel, is_default: bool = False) -> Timer:
         launch = self._replay.launcher(kernel)

@@ -26,7 +26,7 @@ class _Subject(ABC):
     axes: Axes
 
     def __init__(self, calls: Calls, inputs: Iterable[object]) -> None:
-        self._tuning = Tuning(*["operation", *calls.tally["key"], "1.00"])
+        self.untuned = Tuning(*["operation", *calls.tally["key"], "1.00"])
         self._inputs = [each for each in inputs if isinstance(each, Tensor)]
         self._device = self._inputs[0].device
         self._expected: list[Tensor] = []
@@ -42,7 +42,7 @@ class _Subject(ABC):
         name = settings(choice)["implementation"]
         if name != "triton" and len(settings(choice)) > 1:
             raise Duplicate
-        table = tuned.Table([] if choice == self.default else [self._tuning._replace(choice=choice)])
+        table = tuned.Table([] if choice == self.default else [self.untuned._replace(choice=choice)])
 
         def call() -> list[Tensor]:
             tuned.table = table
@@ -72,7 +72,7 @@ class _Subject(ABC):
         moved = sum(each.nbytes for each in (*self._inputs, *self._expected))
         finding.bandwidth = moved / outcome.seconds, measuring.bandwidth(self._device)
         choice = "" if outcome.winner == self.default else outcome.winner
-        finding.tuning = self._tuning._replace(speedup=f"{outcome.speedup:.2f}", choice=choice)
+        finding.tuning = self.untuned._replace(speedup=f"{outcome.speedup:.2f}", choice=choice)
 
 
 class OperationSubject(_Subject):
