@@ -2,8 +2,10 @@
 
 import json
 import random
+import sys
 import time
 from functools import partial
+from types import ModuleType
 
 import pytest
 import safetensors.torch
@@ -268,3 +270,18 @@ def test_a_program_that_never_ends_is_stopped_at_the_same_step_on_both_sides(tmp
     assert "was stopped after optimizer step 4" in (tmp_path / "out/report.md").read_text()
     with pytest.raises(verify.Mismatch, match="call 4"):
         verify.check(partial(train, wrong_from=3), against=tmp_path / "ref", device="cpu")
+
+
+def test_a_build_by_xpuify_is_not_reported_as_the_substitute_that_it_displaces(project, monkeypatch):
+    listing = {"mamba_ssm-2.dist-info/RECORD": "selective_scan_cuda.so,,\n"}
+    root = project(listing | {"mamba_ssm-2.dist-info/xpuify-build.json": "{}"})
+    built = ModuleType("selective_scan_cuda")
+    built.__file__, built.fwd = str(root / "selective_scan_cuda.so"), lambda u: u.cumsum(0)
+    monkeypatch.setitem(sys.modules, built.__name__, built)
+
+    def scan(device):
+        return built.fwd(torch.ones(3, device=device))
+
+    verify.check(scan, against=scan, device="cpu", report=root / "report")
+    (row,) = json.loads((root / "report/report.json").read_text())["adapted"]
+    assert (row["component"], row["route"]) == ("selective_scan_cuda.fwd", "translate")

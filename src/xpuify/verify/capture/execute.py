@@ -121,7 +121,8 @@ def _listen(patches: Patches, observer: Observer) -> Counter[Notice]:
 
 def _built_by_xpuify(trace: Trace) -> list[str]:
     """The packages among a trace's extensions whose wheels bear xpuify's mark."""
-    calls = {event.key.name.rpartition("/")[2] for event in trace.events if event.type == "extension"}
+    foreign = (event for event in trace.events if event.type in ("extension", "substitute"))
+    calls = {event.key.name.rpartition("/")[2] for event in foreign}
     built = []
     for package in {re.split(r"[.:]", call)[0] for call in calls}:
         module = sys.modules.get(package)

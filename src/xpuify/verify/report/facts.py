@@ -181,13 +181,13 @@ def _adapted(outcome: Outcome) -> list[Data]:
     rows += [(each.operation, "stand-in", each.detail) for each in notices if each.kind == "stand-in"]
     calls = (event for event in outcome.port.events if event.key.kind is Kind.OUTPUT)
     for name, kind in dict.fromkeys((event.key.name.rpartition("/")[2], event.type) for event in calls):
-        if kind == "substitute":
+        # A call that has a substitute is of that kind whoever serves it, so as to match the reference's.
+        if kind in ("extension", "substitute") and name.partition(".")[0].partition("::")[0] in outcome.port.translated:
+            rows.append((name, "translate", "built by xpuify"))
+        elif kind == "substitute":
             rows.append((name, "substitute", "served by xpuify"))
         elif kind == "extension":
-            is_translated = name.partition(".")[0].partition("::")[0] in outcome.port.translated
-            rows.append(
-                (name, "translate", "built by xpuify") if is_translated else (name, "extension", "as installed")
-            )
+            rows.append((name, "extension", "as installed"))
     return [dict(zip(("component", "route", "detail"), row, strict=True)) for row in dict.fromkeys(rows)]
 
 
