@@ -9,7 +9,7 @@ from contextlib import nullcontext
 
 import torch
 from mamba_ssm.utils.generation import InferenceParams
-from model import VOCABULARY, generate, make, plain_pytorch, train_step
+from model import VOCABULARY, generate, make, optimizer_for, plain_pytorch, train_step
 
 TOLERANCE = 1e-4  # Of each tensor's norm.
 TARGETS = {"prefill": 0.5, "decode": 1.0, "decode-graph": 1.0, "train": 0.5}
@@ -51,7 +51,7 @@ def decode(model, cg=False):
 
 
 def train(model):
-    train_step(model, text[:, : options.length + 1])
+    train_step(model, optimizer_for(model), text[:, : options.length + 1])
     weights = dict(model.named_parameters())
     return {name: each.detach() for name, each in weights.items()} | {f"{n}.grad": w.grad for n, w in weights.items()}
 

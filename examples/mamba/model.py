@@ -38,11 +38,15 @@ def generate(model, prompt, tokens, **options):
     return done.sequences[:, -tokens:], torch.stack(done.scores)
 
 
-def train_step(model, text):
-    model.zero_grad()
+def optimizer_for(model):
+    return torch.optim.SGD(model.parameters(), lr=1e-2)
+
+
+def train_step(model, optimizer, text):
+    optimizer.zero_grad()
     loss = torch.nn.functional.cross_entropy(model(text[:, :-1]).logits[0], text[0, 1:])
     loss.backward()
-    torch.optim.SGD(model.parameters(), lr=1e-2).step()
+    optimizer.step()
     return loss.item()
 
 
@@ -55,8 +59,9 @@ def main():
     model = make(options.layers)
     text = torch.randint(VOCABULARY, (1, options.length + 1), device="cuda")
     print("generated:", *generate(model, text[:, :-1], options.tokens)[0][0].tolist())
+    optimizer = optimizer_for(model)
     for step in range(options.steps):
-        print(f"step {step + 1}: loss {train_step(model, text):.4f}")
+        print(f"step {step + 1}: loss {train_step(model, optimizer, text):.4f}")
 
 
 if __name__ == "__main__":
