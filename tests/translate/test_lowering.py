@@ -26,6 +26,10 @@ KERNEL tiled(const float* __restrict__ in, float* __restrict__ out, int n) {
   out[T] = sum;
 }
 KERNEL through_global(int* p) { p[T] = T; __syncthreads(); p[T + 64] = p[63 - T]; }
+KERNEL in_place(int* p) { int x = p[63 - T]; __syncthreads(); p[T] = x + 1; }
+KERNEL across_loop(int* p, int n) { int x = T < n ? p[T + 1] : 0; while (n--) __syncthreads(); p[T] = x; }
+KERNEL staged(int* p) { __shared__ int s[64]; s[T] = p[T]; __syncthreads(); p[T] = s[63 - T]; }
+KERNEL kept(const int* __restrict__ in, int* out) { int x = in[63 - T]; __syncthreads(); out[T] = x; }
 KERNEL early_return(int* p) { if (T >= p[0]) return; p[T] = 1; __syncthreads(); p[T + 64] = p[1]; __syncthreads(); }
 KERNEL ragged_loop(int* p, int n) { for (int i = T; i < n; i += 64) { p[i] = i; __syncthreads(); } }
 KERNEL racing_flag(volatile int* p) { if (*p) return; __syncthreads(); *p = 1; }
@@ -107,8 +111,9 @@ def test_every_barrier_left_is_reached_by_all_threads(lowered, name):
     assert ("anyone_running" in str(kernel.module)) == (name in ("early_return", "ragged_loop", "racing_flag"))
 
 
-@pytest.mark.parametrize(("name", "shared_only"), [("tiled", True), ("through_global", False)])
-def test_barriers_order_global_memory_only_where_needed(lowered, name, shared_only):
+@pytest.mark.parametrize("name", ["tiled", "staged", "kept", "through_global", "in_place", "across_loop"])
+def test_barriers_order_global_memory_only_where_needed(lowered, name):
+    shared_only = name in ("tiled", "staged", "kept")
     assert {"shared" in barrier.flags for barrier in lowered(name).calls("barrier")} == {shared_only}
 
 
