@@ -1,8 +1,12 @@
 """Code that nvcc accepts and clang does not. The conformance program language/leniency checks what it computes."""
 
+import re
+
 import pytest
 
 from xpuify import cache
+from xpuify.translate.frontend import Settings
+from xpuify.translate.frontend.compilation import device_code
 
 HEADER = """template <class T> struct Box { template <int n> __device__ static T add(T x) { return x + n; } };
 template <class T> __device__ T next(T x) { return Box<T>::add<1>(x); }
@@ -40,6 +44,18 @@ def test_a_declaration_over_several_lines_keeps_the_lines_after_it(cc):
         }"""
     built = cc("-c", "main.cu", files={"main.cu": source})
     assert (built.returncode, built.stderr) == (0, "")
+
+
+def test_a_shared_object_keeps_its_alignment(tmp_path):
+    (tmp_path / "main.cu").write_text("""struct P { float x = 1; };
+        __global__ void kernel(float* out) {
+          __shared__ __align__(16) P first[8];
+          __align__(64) __shared__ P second;
+          __shared__ P third;
+          *out = first[1].x + second.x + third.x;
+        }""")
+    code, _ = device_code(tmp_path / "main.cu", Settings())
+    assert re.findall(r"addrspace\(3\) global .*, align (\d+)", code) == ["16", "64", "4"]
 
 
 def test_what_cannot_be_mended_gets_advice(cc):

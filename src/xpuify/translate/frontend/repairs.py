@@ -16,7 +16,8 @@ _SHARED = rb"(?:static +)?__shared__(?: +static\b)?(?P<type>(?:(?!__shared__)[^;
 _SHARED += rb"\b%b(?P<extents>(?:\s*\[[^];]*\])* *);"
 _UNCONSTRUCTED = (
     rb"typedef\g<type>__type_of_NAME\g<extents>; "
-    rb"static __shared__ ::__xpuify::Unconstructed<__type_of_NAME> __storage_of_NAME; "
+    rb"static __shared__ ::__xpuify::Unconstructed<__type_of_NAME> __storage_of_NAME "
+    rb"__attribute__((aligned(__alignof__(__type_of_NAME)))); "  # A template's argument loses its __align__.
     rb"static constexpr auto& NAME = __storage_of_NAME.value;"
 )
 
