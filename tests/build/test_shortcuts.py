@@ -63,11 +63,18 @@ def test_projects_share_a_parsed_library_unless_they_configure_or_replace_it(pro
 )
 def test_clang_compiles_only_the_c_plus_plus_that_it_treats_as_gcc_does(project, source, works):
     root = project({"system/torch/all.h": "#define LIBRARY 1\n", "main.cpp": source})
-    flags = ["-isystem", f"{root}/system", "-D", "PROJECT=2", "-O3", "-ffast-math", "-fopenmp", "-c"]
+    flags = ["-isystem", f"{root}/system", "-D", "PROJECT=2", "-O3", "-ffast-math", "-fopenmp", "-flto", "-c"]
     arguments = [*flags, f"{root}/main.cpp", "-o", f"{root}/main.o"]
     assert host.compiled_by_clang(arguments, root / "main.cpp", root / "main.o", ["torch/all.h"]) == works
     if works:
         subprocess.run("g++ main.o && ./a.out", shell=True, cwd=root, check=True)
+
+
+@pytest.mark.parametrize("flag", ["--coverage", "-fsanitize=address"])
+def test_instrumented_code_is_left_to_the_compiler_that_links_it(project, flag):
+    root = project({"system/torch/all.h": "", "main.cpp": "int main() {}"})
+    arguments = [f"-isystem{root}/system", flag, "-c", f"{root}/main.cpp", "-o", f"{root}/main.o"]
+    assert not host.compiled_by_clang(arguments, root / "main.cpp", root / "main.o", ["torch/all.h"])
 
 
 def test_templates_are_named_as_gcc_names_them(xpuify, project):

@@ -12,11 +12,13 @@ _PREPROCESSOR = ("-isystem", "-I", "-D", "-U")
 _FILES = ("-o", "-MF", "-MT", "-MQ")
 # clang's OpenMP needs a library that torch does not load, so an object that uses it is left to the project's compiler.
 _OPENMP = re.compile(rb"\0(__kmpc_|omp_[gsi])")
+# These make code that needs the help of the same compiler when it is linked.
+_INSTRUMENTS = ("-fsanitize=", "-fprofile-", "--coverage", "-ftest-coverage")
 
 
 def compiled_by_clang(arguments: Sequence[str], source: Path, output: Path, headers: Sequence[str]) -> bool:
     """Try a g++ command line. The project's own compiler has the last word on whatever does not work here."""
-    if b"pragma omp" in source.read_bytes():
+    if b"pragma omp" in source.read_bytes() or any(word.startswith(_INSTRUMENTS) for word in arguments):
         return False
     preprocessor, language, files = _sorted([word for word in arguments if word != str(source)])
     preprocessor += settings.system_includes()
@@ -40,6 +42,6 @@ def _sorted(arguments: Sequence[str]) -> tuple[list[str], list[str], list[str]]:
             preprocessor.append(word + next(words, "") if word in _PREPROCESSOR else word)
         elif word.startswith((*_FILES, "-M")) or word == "-c":
             files += [word, next(words, "")] if word in _FILES else [word]
-        elif word != "-fopenmp":
+        elif not word.startswith(("-fopenmp", "-flto")):  # g++ links, and could not read clang's bitcode.
             language.append(word)
     return preprocessor, language, files
