@@ -69,11 +69,11 @@ def test_upstream_cub_and_libcudacxx_run_with_half_and_bfloat16(xpuify, tmp_path
 
 
 @pytest.mark.parametrize(
-    ("own", "result"), [("", 3), ("__host__ __device__ float lerp(float, float, float) { return 7; }", 7)]
+    ("own", "result"), [("", 3 + 15), ("__host__ __device__ float lerp(float, float, float) { return 7; }", 7 + 7)]
 )
 def test_a_program_may_bring_its_own_lerp_to_c_plus_plus_20(xpuify, tmp_path, own, result):
     kernel = "__global__ void kernel(float* x) { *x = lerp(x[0], x[1], x[2]); }"
     (tmp_path / "lerp.cu").write_text(
-        f"#include <math.h>\n{own}\n{kernel}\nint main() {{ return lerp(2.f, 4.f, .5f); }}"
+        f"#include <math.h>\n{own}\n{kernel}\nint main() {{ return lerp(2.f, 4.f, .5f) + lerp(10, 20, .5); }}"
     )
     assert xpuify("cc", "-std=c++20", "lerp.cu", "-run", cwd=tmp_path).returncode == result

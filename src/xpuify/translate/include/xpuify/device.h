@@ -20,14 +20,30 @@
 #include "device/c_library.h"
 #include "device/standard_math.h"
 
-// From C++20, <math.h> makes std::lerp global, where many programs have a lerp of their own. A template yields to it.
+// From C++20, <math.h> makes std::lerp global, where many programs have a lerp of their own, often with its
+// parameters in another order. These take their arguments through a class, and so yield to it whatever the call.
 #if __cplusplus > 201703L
 #include <cmath>
 #define lerp fma
 #include <math.h>
 #undef lerp
-template <class... Numbers> constexpr auto lerp(Numbers... numbers) -> decltype(std::lerp(numbers...)) {
-  return std::lerp(numbers...);
+namespace __xpuify {
+template <class T>
+struct AtMost {
+  template <class Given>
+    requires std::is_arithmetic_v<Given> && (std::is_integral_v<Given> ? sizeof(T) == 8 : sizeof(Given) <= sizeof(T))
+  constexpr AtMost(Given given) : value(given) {}
+  T value;
+};
+}  // namespace __xpuify
+
+constexpr float lerp(__xpuify::AtMost<float> a, __xpuify::AtMost<float> b, __xpuify::AtMost<float> t) {
+  return std::lerp(a.value, b.value, t.value);
+}
+
+template <class = void>  // So that three floats are not ambiguous.
+constexpr double lerp(__xpuify::AtMost<double> a, __xpuify::AtMost<double> b, __xpuify::AtMost<double> t) {
+  return std::lerp(a.value, b.value, t.value);
 }
 #endif
 
