@@ -17,7 +17,10 @@ def build(xpuify, project, tmp_path):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PIP_")}
     environment |= {"PIP_CONFIG_FILE": os.devnull, "PIP_INDEX_URL": (tmp_path / "index").as_uri()}
 
-    def build(release, checksum=hashlib.sha256(sdist.read_bytes()).hexdigest()):  # noqa: B008
+    def build(release, checksum=hashlib.sha256(sdist.read_bytes()).hexdigest(), pip_conf=None):  # noqa: B008
+        if pip_conf:
+            (tmp_path / "pip.conf").write_text(pip_conf)
+            environment["PIP_CONFIG_FILE"] = str(tmp_path / "pip.conf")
         sdist.with_name("index.html").write_text(f'<a href="{sdist.name}#sha256={checksum}">{sdist.name}</a>')
         return xpuify("build", release, cwd=tmp_path, env=environment | {"XPUIFY_CACHE_DIR": str(tmp_path / "cache")})
 
@@ -32,3 +35,8 @@ def test_a_release_that_is_missing_or_damaged_is_named(build):
     missing, damaged = build("tiny==2"), build("tiny==1", checksum="0" * 64)
     assert missing.returncode == 2 and "tiny==2 has no sdist at file:" in missing.stderr
     assert damaged.returncode == 1 and "Hash mismatch" in damaged.stderr and "Traceback" not in damaged.stderr
+
+
+def test_no_index_is_guessed_when_pips_settings_cannot_be_read(build):
+    built = build("tiny==1", pip_conf="no section")
+    assert built.returncode == 1 and "`pip config list` failed" in built.stderr

@@ -17,7 +17,7 @@ from xpuify.errors import InputError, XpuifyError
 from xpuify.scan.secrets import masked
 
 _PYPI = "https://pypi.org/simple"
-_SECTIONS = ("global", "download", ":env:")  # Each overrides those before it.
+_SECTIONS = ("global", "install", "download", ":env:")  # Each overrides those before it.
 _ATTEMPTS = 3
 
 
@@ -64,9 +64,12 @@ def _client(settings: dict[str, str], indexes: list[str]) -> PyPIClient:
 
 
 def _pip_settings() -> dict[str, str]:
-    """From pip's files and variables. An environment that has no pip has none."""
-    listed = subprocess.run([sys.executable, "-m", "pip", "config", "list"], capture_output=True, text=True).stdout
-    entries = dict(line.split("=", 1) for line in listed.splitlines() if "=" in line)
+    """From pip's files and variables. Without them a private name would be fetched from PyPI, and its code run."""
+    listed = subprocess.run([sys.executable, "-P", "-m", "pip", "config", "list"], capture_output=True, text=True)
+    if listed.returncode:
+        reason = masked((listed.stdout + listed.stderr).strip())
+        raise XpuifyError(f"`pip config list` failed, so the index is unknown; mend that, or name an sdist:\n{reason}")
+    entries = dict(line.split("=", 1) for line in listed.stdout.splitlines() if "=" in line)
     return {
         name.partition(".")[2]: ast.literal_eval(value)
         for section in _SECTIONS
