@@ -83,7 +83,7 @@ def test_templates_are_named_as_gcc_names_them(xpuify, project):
         "a.cu": declaration + " { return 2 * x; }\ntemplate int twice<int>(int);",
         "b.cpp": declaration + ";\nint main() { return twice(21); }",
     }
-    assert xpuify("cc", "a.cu", "b.cpp", "-run", cwd=project(files)).returncode == 42
+    assert xpuify("cc", "a.cu", "b.cpp", "-Xcompiler=-flto", "-run", cwd=project(files)).returncode == 42
 
 
 # What lies between « and » must go, and all else must stay.

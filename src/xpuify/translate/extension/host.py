@@ -42,6 +42,6 @@ def _sorted(arguments: Sequence[str]) -> tuple[list[str], list[str], list[str]]:
             preprocessor.append(word + next(words, "") if word in _PREPROCESSOR else word)
         elif word.startswith((*_FILES, "-M")) or word == "-c":
             files += [word, next(words, "")] if word in _FILES else [word]
-        elif not word.startswith(("-fopenmp", "-flto")):  # g++ links, and could not read clang's bitcode.
+        elif not word.startswith(settings.LEFT_OUT):
             language.append(word)
     return preprocessor, language, files

@@ -14,6 +14,8 @@ CUDA_VERSION = (12, 8, 93)
 _ABI = ["--target=x86_64-linux-gnu", "-fclang-abi-compat=17"]
 # g++, which nvcc hands host code to, does not exploit these kinds of undefined behaviour as clang does.
 AS_GCC = [*_ABI, "-ffp-contract=off", "-fwrapv", "-fno-strict-aliasing", "-fno-strict-return"]
+# g++ links, and has neither clang's OpenMP library nor a way to read its bitcode.
+LEFT_OUT = ("-fopenmp", "-flto")
 
 _CUDA = "-x cuda -nogpuinc -nogpulib --cuda-path=/nonexistent --cuda-feature=+ptx87"
 _CUDA += " --no-offload-new-driver -Qunused-arguments -Xclang -target-sdk-version=12.8"
@@ -76,7 +78,7 @@ class Settings:
         ]
         flags += [f"-D{macro}" for macro in macros] + ["-fgpu-rdc"] * self.relocatable
         if side == "host":
-            return [*flags, *_HOST, *(each for each in self.host if not each.startswith("-fopenmp"))]
+            return [*flags, *_HOST, *(each for each in self.host if not each.startswith(LEFT_OUT))]
         flags += [each for each in self.host if each.startswith(("-fno-rtti", "-funsigned-char", "-fsigned-char"))]
         flags += ["-freciprocal-math"] * (not self.precise_division) + ["-fapprox-func"] * (
             not self.precise_square_root
