@@ -56,3 +56,12 @@ def test_torchsort(function, regularization, strength, dtype):
     import torchsort
 
     assert_same(lambda x: getattr(torchsort, function)(x, regularization, strength), torch.rand(70, 10, dtype=dtype))
+
+
+@pytest.mark.parametrize("neighbours", [1, 4, 40])
+@pytest.mark.parametrize("dimensions", [3, 12, 40])
+def test_chamferdist(dimensions, neighbours):
+    from chamferdist.chamfer import knn_points
+
+    points = torch.randn(2, 300, dimensions), torch.randn(2, 170, dimensions)
+    assert_same(lambda *clouds: knn_points(*clouds, K=neighbours).dists, *points)
