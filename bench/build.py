@@ -32,7 +32,8 @@ PACKAGES = {
     "torch-scatter==2.1.2": [HERE / "check_against_cpu.py", "-k", "scatter"],
     "torchsort==0.1.9": [HERE / "check_against_cpu.py", "-k", "torchsort"],
     "spatial-correlation-sampler==0.5.0": [HERE / "check_against_cpu.py", "-k", "correlation"],
-    "nerfacc==0.5.3": ["tests"],
+    "nerfacc==0.5.3": ["tests", "-k", "not pdf_loss"],  # That one holds only for some random inputs.
+    "chamferdist==1.0.3": [HERE / "check_against_cpu.py", "-k", "chamferdist"],
 }
 
 

@@ -153,7 +153,7 @@ def _each(option: str, values: Iterable[str]) -> list[str]:
 
 
 def _own_folders(arguments: list[str]) -> list[Path]:
-    libraries = {Path(folder).resolve() for folder in (*installed_torch().include_folders, toolchain.INCLUDE)}
+    libraries = {Path(folder).resolve() for folder in (*installed_torch().include_folders, str(toolchain.INCLUDE))}
     named = [Path(word[2:] or following) for word, following in pairwise([*arguments, ""]) if word.startswith("-I")]
     return [folder for folder in named if folder.resolve() not in libraries]
 
