@@ -6,12 +6,13 @@ import ssl
 import subprocess
 import sys
 from pathlib import Path
+from typing import cast
 
 from httpx2 import HTTPError
 from packaging.requirements import Requirement
 from unearth import PackageFinder, UnpackError
 from unearth.auth import MultiDomainBasicAuth
-from unearth.fetchers import PyPIClient
+from unearth.fetchers import Fetcher, PyPIClient
 
 from xpuify.errors import InputError, XpuifyError
 from xpuify.scan.secrets import masked
@@ -29,8 +30,9 @@ def download(release: Requirement, folder: Path) -> None:
     links = settings.get("find-links", "").split()
     indexes, links = ([each for each in places if "://" in each or Path(each).exists()] for places in (indexes, links))
     with _client(settings, indexes) as client:
+        session = cast(Fetcher, client)
         # With no source at all the finder would ask PyPI, so it is given the empty folder too.
-        finder = PackageFinder(client, index_urls=indexes, find_links=[*links, str(folder)], no_binary=[":all:"])
+        finder = PackageFinder(session, index_urls=indexes, find_links=[*links, str(folder)], no_binary=[":all:"])
         for _ in range(_ATTEMPTS):
             try:
                 return _fetch(finder, release, folder, masked(", ".join([*indexes, *links])))
