@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from xpuify.errors import InputError
+from xpuify.translate.driver.dependencies import prerequisites
 from xpuify.translate.driver.options import parse
 from xpuify.translate.image import Image
 
@@ -172,3 +173,14 @@ def test_home_is_laid_out_like_a_toolkit_and_outlives_the_cache(cc, monkeypatch,
     assert f"[{home}/lib64/libcudart.so]" in subprocess.getoutput(f"readelf -d {home}/lib64/libcudart.so")
     assert "release 12.8" in subprocess.check_output([f"{home}/bin/nvcc", "--version"], text=True)
     assert {"cuda_runtime.h", "cub"} <= set(os.listdir(f"{home}/include"))  # noqa: PTH208
+
+
+@pytest.mark.parametrize("flags", ["-c -MD -MF rule.d", "-c -MMD -MF rule.d", "-M -MF rule.d", "-MM -o rule.d", "-MM"])
+def test_a_rule_names_the_headers_of_both_passes(cc, tmp_path, flags):
+    source = '#ifdef __CUDA_ARCH__\n#include "on device.h"\n#else\n#include "host.h"\n#endif\n'
+    built = cc(*flags.split(), "-MP", "a.cu", files={"a.cu": source, "on device.h": "", "host.h": ""})
+    assert built.returncode == 0, built.stderr
+    rules = built.stdout or (tmp_path / "rule.d").read_text()
+    assert rules.startswith("a.o:")
+    assert {"a.cu", "host.h", "on\\ device.h"} <= set(prerequisites(rules))
+    assert {"host.h:", "on\\ device.h:"} <= set(rules.splitlines())

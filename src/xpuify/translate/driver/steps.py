@@ -1,5 +1,6 @@
 """Doing what a command line asks: preprocess, compile, link."""
 
+import os
 import stat
 import subprocess
 import sys
@@ -10,13 +11,16 @@ from pathlib import Path
 from xpuify.errors import InputError, XpuifyError
 from xpuify.files import write_atomically
 from xpuify.translate import frontend, toolchain
+from xpuify.translate.driver.dependencies import merged
 from xpuify.translate.driver.options import Options
-from xpuify.translate.frontend.settings import system_includes
+from xpuify.translate.frontend.settings import Side, system_includes
 from xpuify.translate.image import Image
 
 _LANGUAGES = {".cu": "cu", ".c": "c"} | dict.fromkeys((".cpp", ".cc", ".cxx", ".C", ".c++"), "c++")
 _LINKABLE = (".o", ".obj", ".a", ".so", ".lo")
 _PREPROCESSING = {"preprocess": "-E", "generate-dependencies": "-M", "generate-nonsystem-dependencies": "-MM"}
+
+_WITH_DEPENDENCIES = ("generate-dependencies-with-compile", "generate-nonsystem-dependencies-with-compile")
 
 
 class Build:
@@ -68,6 +72,9 @@ class Build:
         modes = [flag for name, flag in _PREPROCESSING.items() if self.options.has(name)]
         output = ["-o", str(self.output(""))] if self.options.has("output-file") else []
         for source, language in self.sources.items():
+            if language == "cu" and modes != ["-E"]:
+                self._list_dependencies(source, [*modes, *self.options.dependency_flags()])
+                continue
             command = (
                 self.settings.command("host", precompile=False) if language == "cu" else self._host_command(source)
             )
@@ -75,13 +82,36 @@ class Build:
                 [*command, *modes, *self.options.dependency_flags(), str(source), *output], f"preprocessing {source}"
             )
 
+    def _list_dependencies(self, source: Path, flags: list[str]) -> None:
+        for side, own_flags in self._for_each_pass(flags).items():
+            execute(
+                [*self.settings.command(side, precompile=False), *own_flags, str(source)], f"preprocessing {source}"
+            )
+        self._write_rules(flags, self.output("") if self.options.has("output-file") else Path("-"))
+
+    def _for_each_pass(self, flags: list[str]) -> dict[Side, list[str]]:
+        """The two may include different headers, so each writes a rule of its own."""
+        sides: tuple[Side, ...] = ("host", "device")
+        return {side: flags and [*flags, "-MF", str(self.scratch / f"{side}.d")] for side in sides}
+
+    def _write_rules(self, flags: list[str], default: Path) -> None:
+        host, device = (os.fsdecode((self.scratch / name).read_bytes()) for name in ("host.d", "device.d"))
+        rules = os.fsencode(merged(host, device, phony="-MP" in flags))
+        file = Path(self.options.last("dependency-output") or default)
+        if file == Path("-"):
+            sys.stdout.buffer.write(rules)
+        else:
+            file.write_bytes(rules)
+
     def _compile(self, source: Path, target: Path) -> Path:
         draft, dependencies = self.scratch / f"{len(list(self.scratch.iterdir()))}-{source.stem}.o", []
         if flags := self.options.dependency_flags():
             defaults = {"-MF": str(target.with_suffix(".d")), "-MT": str(target)}
             dependencies = flags + [word for pair in defaults.items() if pair[0] not in flags for word in pair]
         if self.sources[source] == "cu":
-            self.inspect(frontend.compile_object(source, draft, self.settings, dependencies))
+            self.inspect(frontend.compile_object(source, draft, self.settings, self._for_each_pass(dependencies)))
+            if self.options.has(*_WITH_DEPENDENCIES):
+                self._write_rules(dependencies, target.with_suffix(".d"))
         else:
             execute(
                 [*self._host_command(source), *dependencies, "-c", str(source), "-o", str(draft)], f"compiling {source}"

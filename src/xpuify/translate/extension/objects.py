@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from xpuify.files import write_atomically
+from xpuify.translate.driver.dependencies import prerequisites
 from xpuify.translate.extension.installed import installed_torch
 
 
@@ -42,8 +43,7 @@ class Kept:
         write_atomically(self.folder / "record.json", json.dumps(record).encode())
 
     def _inputs(self) -> list[str]:
-        rule = self.dependencies.read_text(errors="surrogateescape").replace("\\\n", " ").partition("\n")[0]
-        words = re.findall(r"(?:\\.|\S)+", rule.partition(": ")[2])
+        words = prerequisites(self.dependencies.read_text(errors="surrogateescape"))
         return [re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in words]
 
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,7 +13,7 @@ from xpuify import cache
 from xpuify.errors import XpuifyError
 from xpuify.translate import toolchain
 from xpuify.translate.frontend import repairs
-from xpuify.translate.frontend.settings import Settings
+from xpuify.translate.frontend.settings import Settings, Side
 from xpuify.translate.image import Image
 from xpuify.translate.refusal import Finding
 
@@ -40,20 +40,20 @@ class _RejectedError(Exception):
         self.messages = messages
 
 
-def compile_object(source: Path, output: Path, settings: Settings, host_flags: Sequence[str] = ()) -> Image:
+def compile_object(source: Path, output: Path, settings: Settings, flags: Mapping[Side, Sequence[str]]) -> Image:
     """Compile `source` to an object file, or raise with the reasons why it cannot run on an Intel GPU."""
     if settings.precompiled:  # At their first use, each pass takes long over them.
         threading.Thread(target=settings.command, args=["device"]).start()
-    return _repairing(lambda: _both_passes(source, output, settings, host_flags), source, settings)
+    return _repairing(lambda: _both_passes(source, output, settings, flags), source, settings)
 
 
-def _both_passes(source: Path, output: Path, settings: Settings, host_flags: Sequence[str]) -> Image:
-    command = [*settings.command("host"), *_identity(source, settings), *host_flags, *_EMBED_STDIN]
+def _both_passes(source: Path, output: Path, settings: Settings, flags: Mapping[Side, Sequence[str]]) -> Image:
+    command = [*settings.command("host"), *_identity(source, settings), *flags["host"], *_EMBED_STDIN]
     with tempfile.TemporaryFile() as messages:
         # The host pass reads the image last of all, so it can start at once and be handed it through a pipe.
         host = subprocess.Popen([*command, "-c", source, "-o", output], stdin=subprocess.PIPE, stderr=messages)
         try:
-            image, shown = _image(source, settings)
+            image, shown = _image(source, settings, flags["device"])
             host.communicate(bytes(image))
         finally:
             host.kill()
@@ -118,9 +118,9 @@ def _finish(process: subprocess.Popen[bytes], quiet: bool = False) -> tuple[str,
     return code.decode(errors="replace"), messages
 
 
-def _image(source: Path, settings: Settings) -> tuple[Image, bytes]:
+def _image(source: Path, settings: Settings, flags: Sequence[str]) -> tuple[Image, bytes]:
     # Relocatable code keeps its line tables, since only the link can tell what is missing from it.
-    process = _start(source, settings, *_LINES * settings.relocatable)
+    process = _start(source, settings, *flags, *_LINES * settings.relocatable)
     from xpuify.translate.frontend import device  # Imported here, while clang works.
 
     code, messages = _finish(process)
