@@ -26,6 +26,7 @@ EXTENSION = ["TORCH_API_INCLUDE_EXTENSION_H"]
         ("#include <ATen/ATen.h>\n#define PY_SSIZE_T_CLEAN\n#include <Python.h>", EXTENSION, ("ATen/ATen.h",)),
         ("#define TORCH_ASSERT_ONLY_METHOD_OPERATORS\n#include <torch/extension.h>", EXTENSION, ()),
         ('#include "configures.h"\n#include <torch/extension.h>', EXTENSION, ()),
+        ('#include "default.h"\n#include <torch/extension.h>', EXTENSION, ()),
         ("#ifdef WITH_TORCH\n#include <torch/extension.h>\n#endif", EXTENSION, ()),
         ("/*\n#include <torch/extension.h>\n*/\n// #include <ATen/ATen.h>", EXTENSION, ()),
         ("#ifndef USE_ROCM\n#include <cub/block/block_scan.cuh>\n#endif", EXTENSION, KERNELS),
@@ -35,7 +36,8 @@ EXTENSION = ["TORCH_API_INCLUDE_EXTENSION_H"]
 )
 def test_a_header_is_read_early_only_if_the_file_does_not_configure_it(project, source, macros, headers):
     guarded = "#ifndef _GUARD\n#define _GUARD\n#include <torch/torch.h>\n#endif\n"
-    root = project({"main.cu": source, "guarded.h": guarded, "configures.h": "#if 1\n#undef NDEBUG\n#endif\n"})
+    own = {"configures.h": "#if 1\n#undef NDEBUG\n#endif\n", "default.h": "#ifndef NDEBUG\n#define NDEBUG\n#endif\n"}
+    root = project({"main.cu": source, "guarded.h": guarded, **own})
     assert umbrellas.choose(root / "main.cu", [], macros) == headers
 
 
@@ -96,6 +98,7 @@ PIECES = [
     "__global__ void k(dim3 d = f(1, T(){2})) { work(); }\n",
     "#define KERNEL(name) \\\n  __global__ void name() { \\\n  work(); }\n",
     "#define GLOBAL __global__\nvoid host() { work(); }\n",
+    "const char* text = QUOTED(\n__global__ void k() { work(); }\n);\n",
     "// __global__\nvoid host() { work(); }\n",
     "__device__ int f() { return 1; }\n",
 ]

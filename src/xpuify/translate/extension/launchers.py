@@ -46,6 +46,7 @@ def _bodies(text: bytes, head: re.Pattern[bytes]) -> Iterator[tuple[int, int]]:
     for found in head.finditer(text):
         line = text.rfind(b"\n", 0, found.start()) + 1
         is_in_macro = b"#" in text[line : found.start()] or text.endswith((b"\\\n", b"\\\r\n"), 0, line)
+        is_in_macro |= text.count(b"(", 0, found.start()) != text.count(b")", 0, found.start())  # It may be quoted.
         if not is_in_macro and found[0].count(b"(") == found[0].count(b")") and (end := _end(text, found.end())):
             yield found.end(), end
 

@@ -26,6 +26,8 @@ KERNELS = (
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _DIRECTIVE = re.compile(r'^[ \t]*#[ \t]*(\w+)[ \t]*([<"]?)([^\s>"(]*\(?)', re.MULTILINE)
+# With nothing more before its #endif, it gives a macro a default, and is no include guard.
+_GUARD = re.compile(r"[^#]*#\s*ifndef\s+(\w+)[^#]*#\s*define\s+\1\b.*\n(?!\s*#\s*endif)")
 _LIBRARY = re.compile(r"(torch|ATen|c10|pybind11|cub|thrust)/|cuda|Python")
 _WITHOUT_PYTHON = {"Py_LIMITED_API", "TORCH_STABLE_ONLY", "TORCH_TARGET_VERSION"}
 
@@ -69,9 +71,10 @@ def own_files(source: Path, folders: Sequence[Path]) -> list[Path]:
 def _directives(file: Path, folders: Sequence[Path], seen: set[Path]) -> Iterator[tuple[str, str]]:
     """Each `define`, `undef`, `include` and conditional `may-include`, through the project's own headers."""
     seen.add(file.resolve())
-    found = _DIRECTIVE.findall(_COMMENT.sub(" ", file.read_text(encoding="utf-8-sig", errors="replace")))
-    if len(found) > 2 and (found[0][0], found[1][0], found[0][2]) == ("ifndef", "define", found[1][2]):
-        found = found[2:-1]  # An include guard.
+    text = _COMMENT.sub(" ", file.read_text(encoding="utf-8-sig", errors="replace"))
+    found = _DIRECTIVE.findall(text)
+    if _GUARD.match(text) and found[-1][0] == "endif":
+        found = found[2:-1]
     depth = 0
     for directive, quote, name in found:
         depth += directive.startswith("if") - (directive == "endif")
