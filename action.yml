@@ -45,8 +45,11 @@ runs:
         BASELINE: ${{ inputs.baseline }}
         FAIL_ON: ${{ inputs.fail-on }}
       run: |
-        sarif=$RUNNER_TEMP/xpuify.sarif status=0
-        line=$("$PYTHON" -P -m xpuify assess -o "$sarif" ${BASELINE:+"--baseline=$BASELINE"} ${FAIL_ON:+"--fail-on=$FAIL_ON"}) || status=$?
+        sarif=$RUNNER_TEMP/xpuify.sarif status=0 token=$(od -An -N16 -tx8 /dev/urandom | tr -d ' ')
+        echo "::stop-commands::$token"  # A file's name must not be taken for a command to the runner.
+        line=$("$PYTHON" -P -m xpuify assess -o "$sarif" ${BASELINE:+"--baseline=$BASELINE"} ${FAIL_ON:+"--fail-on=$FAIL_ON"} 2>"$RUNNER_TEMP/xpuify.log") || status=$?
+        cat "$RUNNER_TEMP/xpuify.log"
+        echo "::$token::"
         if [ -n "$line" ]; then
           echo "$line" | tee -a "$GITHUB_STEP_SUMMARY"
           printf 'verdict=%s\nsarif=%s\n' "${line##* }" "$sarif" >> "$GITHUB_OUTPUT"
