@@ -14,7 +14,7 @@ _EMPTY_HEADER = str(toolchain.INCLUDE / "xpuify/precompiled.h")
 _KNOWN = re.compile(r"(cuda_runtime|torch/\w+|ATen/ATen|c10/.*)\.h|cub/.*")
 _CONFIGURES = re.compile(r"[_a-z]|(AT|C10|CCCL|CUDA|CUB|THRUST|TORCH|USE|PY|Py|PYBIND11|FMT|GLOG)_|NDEBUG")
 _CONFIGURES_NOTHING = re.compile(r"TORCH_EXTENSION_NAME|AT_PARALLEL_OPENMP|USE_CUDA|CUDA_HAS_FP16|\w+_EXPORTS")
-_AFTER_PARSING = re.compile(r"-([OgW].*|w|pthread|Xclang=.*|f(PIC|wrapv|(no-)?(fast-math|strict-aliasing)))")
+_AFTER_PARSING = re.compile(r"-([Og].*|W(?!p,).*|w|pthread|Xclang=.*|f(PIC|wrapv|(no-)?(fast-math|strict-aliasing)))")
 
 
 def may_configure(macro: str) -> bool:
