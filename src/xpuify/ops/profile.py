@@ -31,7 +31,8 @@ def note(operation: "Operation[Any] | Route", arguments: tuple[Any, ...], passes
     key = (*tuned.identity(device), operation.name, passes, tuned.shape_class(arguments))
     if key not in _tallies:
         path = Path(FOLDER or "", os.urandom(8).hex())
-        _tallies[key] = tally = {"key": key, "calls": 0, "bytes": 0, "path": str(path), "problem": ""}
+        tally: dict[str, Any] = {"key": key, "calls": 0, "bytes": 0, "path": str(path), "problem": ""}
+        _tallies[key] = tally
         try:
             _sample(tally, operation, arguments, more)
         except Exception as error:  # The program must go on, whatever its tensors are.
@@ -66,7 +67,7 @@ def _own_implementations(operation: "Operation[Any] | Route") -> bytes:
     ]
     if not own:
         return b""
-    import cloudpickle  # type: ignore[import-untyped]
+    import cloudpickle
 
     return bytes(cloudpickle.dumps(own))
 

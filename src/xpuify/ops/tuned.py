@@ -67,7 +67,8 @@ def passes_of(arguments: tuple[Any, ...]) -> str:
 def shape_class(arguments: Any) -> str:
     """The arguments that are not their defaults, with sizes rounded up to powers of two."""
     signature = [(each.dtype, each.shape, each.stride()) if isinstance(each, Tensor) else each for each in arguments]
-    return _described(type(arguments), *signature)
+    contract: type = type(arguments)
+    return _described(contract, *signature)
 
 
 @cache

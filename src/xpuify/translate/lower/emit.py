@@ -9,7 +9,6 @@ from xpuify.translate.image import LoweredKernel
 from xpuify.translate.ir import flow, types
 from xpuify.translate.ir.types import FLOAT, Space
 from xpuify.translate.ir.values import Instruction, Storage
-from xpuify.translate.lower import shuffles
 from xpuify.translate.lower.kernel import Kernel
 from xpuify.translate.spirv.codes import Capability
 from xpuify.translate.spirv.emitter import Emitter
@@ -26,8 +25,7 @@ def run(kernel: Kernel, request: Sequence[str]) -> LoweredKernel:
     entry.name = "cuda_" + re.sub(r"\W", "_", kernel.name)[:120]  # The prefix keeps it apart from OpenCL's built-ins.
     # Requiring the width costs speed where it is not needed, and leaving it open gives wrong results where it is.
     subgroup = WARP_SIZE if kernel.flat and any(map(_depends_on_warps, entry.instructions())) else 0
-    shape = (math.prod(block), 1, 1) if block and kernel.flat else block
-    emitter = Emitter(entry, shape, subgroup or choices.width)
+    emitter = Emitter(entry, (math.prod(block), 1, 1) if block and kernel.flat else block, subgroup or choices.width)
 
     shared = [each for each in users if isinstance(each, Storage) and each.type.space == Space.SHARED]
     gains = bool(flow.loops(entry)) or any(it.op[1:] in ("div", "rem") for it in entry.instructions())
@@ -47,8 +45,6 @@ def run(kernel: Kernel, request: Sequence[str]) -> LoweredKernel:
     for argument, source in used.items():
         foldable = source.kind == "bytes" and argument.type.kind == "int"
         metadata.append(["arg", source.kind, *source.details, *["fold"] * foldable])
-    if shuffles.through_memory(kernel):
-        metadata.append(["cpu_spirv", Emitter(entry, shape, subgroup).assemble().hex()])
     return LoweredKernel([[str(word) for word in line] for line in metadata], emitter.assemble())
 
 

@@ -28,14 +28,6 @@ Argument parse_argument(const Line& line) {
   fail(cudaErrorInvalidKernelImage, "cannot supply '" + std::string(line.text) + "'; rebuild with this xpuify");
 }
 
-std::string bytes_spelled(std::string_view hexadecimal) {
-  std::string bytes(hexadecimal.size() / 2, '\0');
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    std::from_chars(&hexadecimal[2 * i], &hexadecimal[2 * i] + 2, reinterpret_cast<unsigned char&>(bytes[i]), 16);
-  }
-  return bytes;
-}
-
 // Nothing, if the file is not whole.
 std::optional<Lowered> parse_lowered(std::string_view file) {
   constexpr size_t header_size = 20;
@@ -53,7 +45,6 @@ std::optional<Lowered> parse_lowered(std::string_view file) {
     if (key == "request") lowered.request = line.rest();
     if (key == "entry") lowered.entry = line.rest();
     if (key == "options") lowered.options = line.rest();
-    if (key == "cpu_spirv") lowered.cpu_spirv = bytes_spelled(line.rest());
     if (key == "parameter") lowered.parameter_sizes.push_back(line.number(1));
     if (key == "arg") lowered.arguments.push_back(parse_argument(line));
     if (key == "shared") lowered.static_shared = line.number(1);

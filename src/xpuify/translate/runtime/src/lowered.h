@@ -19,7 +19,6 @@ struct Argument {
 
 struct Lowered {
   std::string request, entry, options, spirv;
-  std::string cpu_spirv;  // The same kernel as the CPU device runs it best, if that differs.
   std::vector<size_t> parameter_sizes;
   std::vector<Argument> arguments;
   size_t static_shared = 0;

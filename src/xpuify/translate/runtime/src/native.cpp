@@ -7,13 +7,12 @@ sycl::kernel load_kernel(const Device& device, const Lowered& lowered) {
   namespace info = sycl::info::device;
   const bool level_zero = device.hardware.get_backend() == sycl::backend::ext_oneapi_level_zero;
   const auto load = level_zero ? load_with_level_zero : load_with_opencl;
-  const std::string& spirv = level_zero || lowered.cpu_spirv.empty() ? lowered.spirv : lowered.cpu_spirv;
 
   // A GPU's compiler otherwise uses 32-bit offsets, which wrap in an allocation of more than 4 GB.
   const std::string options = lowered.options + (level_zero ? " -ze-opt-greater-than-4GB-buffer-required" : "");
   const std::string target = device.hardware.get_info<info::name>() + '\n' + device.hardware.get_info<info::version>() +
                              '\n' + device.hardware.get_info<info::driver_version>();
-  const std::string path = cache_path("native", target + '\n' + options + '\n' + spirv);
+  const std::string path = cache_path("native", target + '\n' + options + '\n' + lowered.spirv);
 
   if (const auto entry = read_file(path); entry && entry->size() > sizeof(uint32_t)) {
     const std::string_view binary = std::string_view(*entry).substr(sizeof(uint32_t));
@@ -26,7 +25,7 @@ sycl::kernel load_kernel(const Device& device, const Lowered& lowered) {
     }
   }
   try {
-    const Loaded loaded = load(device, {spirv, false, options, lowered.entry});
+    const Loaded loaded = load(device, {lowered.spirv, false, options, lowered.entry});
     const uint32_t checksum = crc32(loaded.native);
     write_atomically(path, std::string(reinterpret_cast<const char*>(&checksum), sizeof checksum) + loaded.native);
     return loaded.kernel;
