@@ -19,7 +19,7 @@ from xpuify.translate.lower.pipeline import lower
 EVERYTHING = bool(os.environ.get("XPUIFY_ALL_KERNELS"))
 SAMPLE = """atomics/floats atomics/narrow barriers/return_in_loop barriers/syncwarp language/printf
 language/struct_arguments language/virtual_calls memory/dynamic_shared memory/generic_pointers ptx/warps
-memory/index_arithmetic memory/wide_copies warp/loops_with_two_entries"""
+language/recursion memory/index_arithmetic memory/wide_copies warp/loops_with_two_entries"""
 PROGRAMS = programs([] if EVERYTHING else SAMPLE.split())
 OTHER_GPUS = ["b580", "a770", "max1550"]
 

@@ -25,6 +25,6 @@ def test_the_compiler_confirms_refuses_or_names_its_error(project, xpuify):
 
 
 def test_a_missing_extra_names_its_install_command():
-    code = "import sys; sys.modules['safetensors'] = None; from xpuify.cli import main; sys.exit(main(['verify']))"
+    code = "import sys; sys.modules['safetensors'] = None\nfrom xpuify.cli import main; sys.exit(main(['verify', 'check', '.']))"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 1 and "xpuify[verify]" in done.stderr

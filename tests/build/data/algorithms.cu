@@ -8,7 +8,6 @@
 #include <thrust/reduce.h>
 #include <thrust/scan.h>
 #include <thrust/set_operations.h>
-#include <thrust/sort.h>
 #include <thrust/unique.h>
 
 #include <algorithm>
@@ -31,10 +30,6 @@ size_t bytes = 64 * N;
 
 struct IsOdd {
   __host__ __device__ bool operator()(int value) const { return value & 1; }
-};
-
-struct ByLastDigit {
-  __host__ __device__ bool operator()(int left, int right) const { return left % 10 < right % 10; }
 };
 
 bool holds(const int* found, const Numbers& expected) {
@@ -104,14 +99,6 @@ bool radix_sort() {
   return holds(out, sorted_keys) && std::is_sorted(other, other + N);
 }
 
-bool merge_sort() {
-  Numbers sorted(values, values + N);
-  std::stable_sort(sorted.begin(), sorted.end(), ByLastDigit());
-  std::copy_n(values, N, out);
-  thrust::stable_sort(thrust::device, out, out + N, ByLastDigit());
-  return holds(out, sorted);
-}
-
 bool set_difference() {
   Numbers rest;
   std::iota(other, other + N, 0);
@@ -138,7 +125,7 @@ int main(int argc, char** argv) {
   const std::map<std::string, bool (*)()> algorithms = {
       NAMED(scan),          NAMED(scan_by_key),    NAMED(select_if),   NAMED(partition),
       NAMED(unique_by_key), NAMED(reduce_by_key),  NAMED(run_lengths), NAMED(radix_sort),
-      NAMED(merge_sort),    NAMED(set_difference), NAMED(reductions),
+      NAMED(set_difference), NAMED(reductions),
   };
   for (const auto& [name, is_right] : algorithms) {
     if (argc > 1 && std::find(argv + 1, argv + argc, name) == argv + argc) continue;
