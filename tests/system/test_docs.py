@@ -15,6 +15,9 @@ TRAIN = """import torch
 model = torch.nn.Linear(4, 1).cuda()
 model(torch.ones(2, 4, device="cuda")).sum().backward()
 """
+ATTEND = """from flash_attn import flash_attn_func
+flash_attn_func(*torch.ones(3, 1, 8, 1, 16, device="cuda", dtype=torch.float16))
+"""
 SAXPY = "__global__ void k(float* x) { *x *= 2; }\nint main() { float* x; cudaMalloc(&x, 4); k<<<1, 1>>>(x); return cudaDeviceSynchronize(); }\n"
 LLAMA = {"model_type": "llama", "hidden_size": 4096, "intermediate_size": 14336, "num_attention_heads": 32}
 FILES = {
@@ -42,7 +45,7 @@ PAGES = [page for page in sorted(ROOT.glob("docs/*.md")) if page.stem != "rules"
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(page, project):
-    root = project(FILES)
+    root = project({**FILES, "train.py": TRAIN + ATTEND * (page.stem == "tune")})
     (root / ".venv").symlink_to(sys.prefix)
     shutil.make_archive(root / "mamba_ssm-2.2.4", "gztar", ROOT / "examples/demo")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
