@@ -25,6 +25,7 @@ FILES = {
     "train.sh": "python train.py\n",
     "tutorial.ipynb": json.dumps({"cells": [{"cell_type": "code", "source": TRAIN}]}),
     "saxpy.cu": SAXPY,
+    "my_package/benchmark.py": TRAIN + ATTEND,
     "Makefile": "all:\n\t$(NVCC) saxpy.cu -o made\n",
     "CMakeLists.txt": "cmake_minimum_required(VERSION 3.18)\nproject(saxpy CUDA)\nadd_executable(saxpy saxpy.cu)\n",
     "Llama-3.1-8B/config.json": json.dumps({**LLAMA, "num_hidden_layers": 32, "vocab_size": 128256}),
