@@ -50,7 +50,7 @@ def test_examples_run(page, project):
     (root / ".venv").symlink_to(sys.prefix)
     shutil.make_archive(root / "mamba_ssm-2.2.4", "gztar", ROOT / "examples/demo")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = {**os.environ, "PATH": path, "XPUIFY_DEVICE": "rehearsal"}
+    environment = {**os.environ, "PATH": path, "XPUIFY_DEVICE": "rehearsal", "XPUIFY_DATA_DIR": str(root / "stored")}
     for line in examples(page):
         line = line.replace("verify record", "verify record --device cpu")
         done = subprocess.run(["bash", "-o", "pipefail", "-c", line], cwd=root, env=environment, capture_output=True)
