@@ -75,13 +75,10 @@ Device::Device(int index, const sycl::device& hardware, const sycl::context& con
     : index(index), hardware(hardware), context(context), properties(describe(hardware)), housekeeping(make_queue()) {}
 
 sycl::queue Device::make_queue(bool urgent) const {
-  namespace property = sycl::property::queue;
   const auto with = [&](auto... more) {
-    return sycl::queue(context, hardware, on_device_error, {property::in_order(), more...});
+    return sycl::queue(context, hardware, on_device_error, {sycl::property::queue::in_order(), more...});
   };
-  // A device that cannot time single events can only time them all.
-  if (!hardware.has(sycl::aspect::ext_oneapi_queue_profiling_tag)) return with(property::enable_profiling());
-  return urgent ? with(sycl::ext::oneapi::property::queue::priority_high()) : with();
+  return urgent && hardware.is_gpu() ? with(sycl::ext::oneapi::property::queue::priority_high()) : with();
 }
 
 const std::vector<Device*>& devices() {

@@ -21,11 +21,8 @@ struct Event {
 using Events = Handles<Event>;
 
 void record(Event& event, Stream& stream) {
-  const bool timed = !(event.flags & cudaEventDisableTiming) &&
-                     (stream.device.hardware.has(sycl::aspect::ext_oneapi_queue_profiling_tag) ||
-                      stream.queue.has_property<sycl::property::queue::enable_profiling>());
-  event.recording = {timed ? oneapi::submit_profiling_tag(stream.queue) : stream.mark(), stream.weak_from_this(),
-                     stream.submitted};
+  const sycl::event marker = event.flags & cudaEventDisableTiming ? stream.mark() : stream.stamp();
+  event.recording = {marker, stream.weak_from_this(), stream.submitted};
   event.captured = {};
 }
 

@@ -156,18 +156,12 @@ std::string take_sample(Profile& profile, TimedLaunch& timed, Image& image, Stre
   return "";
 }
 
-// A host that is recording a graph would replay the copies, and its events have no times.
-bool can_time(const Stream& stream) {
-  return !stream.captured_by_host() &&
-         (stream.device.hardware.has(sycl::aspect::ext_oneapi_queue_profiling_tag) ||
-          stream.queue.has_property<sycl::property::queue::enable_profiling>());
-}
-
 }  // namespace
 
 void enqueue_profiled(Specialiser& variants, Image& image, Stream& stream, const Launch& launch) {
   Variant& variant = variants.choose(image, stream.device, launch);
-  if (!can_time(stream)) return variant.enqueue(image, stream, launch);
+  // A host that is recording a graph would replay the copies, and its events have no times.
+  if (stream.captured_by_host()) return variant.enqueue(image, stream, launch);
 
   Profile& profile = global<Profile>();
   Tally& tally = tally_of(profile, variants.base(), image, stream.device, launch);
@@ -180,9 +174,9 @@ void enqueue_profiled(Specialiser& variants, Image& image, Stream& stream, const
     tally.why_no_sample = take_sample(profile, timed, image, stream, launch);
     tally.next_sampled *= tally.why_no_sample.empty() ? 8 : 2;
   }
-  timed.end = timed.start = oneapi::submit_profiling_tag(stream.queue);
+  timed.end = timed.start = stream.stamp();
   variant.enqueue(image, stream, launch);
-  timed.end = oneapi::submit_profiling_tag(stream.queue);
+  timed.end = stream.stamp();
   if (synchronous()) timed.end.wait();
   collect(profile, false);
 }

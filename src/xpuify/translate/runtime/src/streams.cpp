@@ -97,6 +97,14 @@ void catch_up(Stream& stream, Stream& other, uint64_t& seen) {
   seen = other.submitted;
 }
 
+// A barrier that is given the event would block this thread if a host callback came before the event.
+auto barrier_after(const sycl::event& event) {
+  return [event](sycl::handler& handler) {
+    handler.depends_on(event);
+    handler.ext_oneapi_barrier();
+  };
+}
+
 void refuse_wait_in_capture(const Stream& stream) {
   refuse_if_captured(stream.capturing);
   require(!stream.captured_by_host(), cudaErrorStreamCaptureUnsupported);
@@ -123,13 +131,15 @@ sycl::event Stream::mark() {
   return queue.submit([](sycl::handler& handler) { handler.ext_oneapi_barrier(); });
 }
 
-// A barrier that is given the event would block this thread if a host callback came before the event.
-void Stream::wait_for(const sycl::event& event) {
-  put([&](sycl::handler& handler) {
-    handler.depends_on(event);
-    handler.ext_oneapi_barrier();
-  });
+sycl::event Stream::stamp() {
+  if (device.hardware.has(sycl::aspect::ext_oneapi_queue_profiling_tag)) return oneapi::submit_profiling_tag(queue);
+  if (!clock) clock.emplace(device.context, device.hardware, sycl::property::queue::enable_profiling());
+  const sycl::event stamp = clock->submit(barrier_after(mark()));
+  wait_for(stamp);  // Later work must not keep the device from reading its clock.
+  return stamp;
 }
+
+void Stream::wait_for(const sycl::event& event) { put(barrier_after(event)); }
 
 bool Stream::idle() {
   if (known_finished == submitted && kind != Kind::borrowed) return true;

@@ -37,10 +37,10 @@ struct Stream : std::enable_shared_from_this<Stream> {
 
   Stream(Device& device, sycl::queue queue, Kind kind) : device(device), queue(std::move(queue)), kind(kind) {}
 
-  // Submits a SYCL command, with no event where it can: before SYCL 2026, a wait missed such a command if a host
-  // callback held it up.
+  // Submits a SYCL command, with no event where that is safe and quicker. Before SYCL 2026, a wait missed such a command
+  // if a host callback held it up, and OpenCL makes the event anyway, to free it on another thread.
   template <class Command> void put(const Command& command) {
-    if constexpr (__LIBSYCL_MAJOR_VERSION < 9) {
+    if (__LIBSYCL_MAJOR_VERSION < 9 || device.hardware.get_backend() == sycl::backend::opencl) {
       queue.submit(command);
     } else {
       oneapi::submit(queue, command);
@@ -49,6 +49,8 @@ struct Stream : std::enable_shared_from_this<Stream> {
 
   // An event that completes when all work so far has.
   sycl::event mark();
+  // The same, with the time of that as its `command_end`.
+  sycl::event stamp();
   void wait_for(const sycl::event& event);
   bool idle();
 
@@ -72,6 +74,7 @@ struct Stream : std::enable_shared_from_this<Stream> {
   uint64_t seen_by_legacy = 0, seen_of_legacy = 0;
   sycl::event question;  // The last mark that `idle` made.
 
+  std::optional<sycl::queue> clock;  // Makes the stamps, on a device that can only time all of a queue's work.
   Status status;
   Staging staging;
   CapturePoint capturing;

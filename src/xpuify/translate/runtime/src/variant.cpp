@@ -99,7 +99,12 @@ void Variant::enqueue(Image& image, Stream& stream, const Launch& launch) {
         case Kind::heap: handler.set_arg(i, +fixed_pointers_[i]); break;
       }
     }
-    handler.parallel_for(range, kernel_);
+    // Drivers take longer over three axes than over one.
+    if (const auto all = range.get_global_range(); all[0] == 1 && all[1] == 1) {
+      handler.parallel_for(sycl::nd_range<1>(all[2], range.get_local_range()[2]), kernel_);
+    } else {
+      handler.parallel_for(range, kernel_);
+    }
   };
 
   const bool brief = synchronous() && !profiling() && brevity_.expected_of(range.get_global_range().size());
