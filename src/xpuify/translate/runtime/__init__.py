@@ -48,8 +48,8 @@ def sycl() -> Sycl:
         raise XpuifyError("Intel's SYCL runtime is missing: pip install 'xpuify[translate]'") from None
     # The wheel installs outside site-packages, under a prefix that only its record knows.
     record = (package.read_text("RECORD") or "").splitlines()
-    library = next((line.split(",")[0] for line in record if "/lib/libsycl.so" in line), None)
-    prefix = Path(os.path.abspath(str(package.locate_file(library)))).parents[1] if library else Path(sys.prefix)  # noqa: PTH100
+    header = next((line.split(",")[0] for line in record if "/include/sycl/sycl.hpp," in line), None)
+    prefix = Path(os.path.abspath(str(package.locate_file(header)))).parents[2] if header else Path(sys.prefix)  # noqa: PTH100
     return Sycl(package.version, prefix)
 
 
