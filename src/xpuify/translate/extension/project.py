@@ -1,17 +1,18 @@
 """Running a project's own build, in a copy, with our compilers."""
 
+import fcntl
 import os
 import re
 import signal
 import subprocess
 import tomllib
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from filelock import FileLock
 from packaging.requirements import Requirement
 from pyproject_hooks import BackendUnavailable, BuildBackendHookCaller
 
@@ -42,17 +43,30 @@ def build(target: str, output: Path, tell: Tell, allow_missing: bool = False) ->
         origin = sources.download(origin)
     workspace = cache.directory() / "builds" / cache.key(str(origin))
     workspace.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{workspace}.lock"), TemporaryDirectory(dir=workspace) as scratch:
+    with _locked(workspace, tell) as lock, TemporaryDirectory(dir=workspace) as scratch:
         root = sources.copy(origin, workspace / "source")
-        run = _Run(root, workspace, {**environment, journal.WORKSPACE: str(workspace)}, tell)
+        run = _Run(root, workspace, {**environment, journal.WORKSPACE: str(workspace)}, tell, lock)
         return wheels.finish(run.make_wheel(Path(scratch)), output)
+
+
+@contextmanager
+def _locked(workspace: Path, tell: Tell) -> Iterator[int]:
+    """The back end is handed this descriptor: if it outlives a killed command, the next build waits for it."""
+    with Path(f"{workspace}.lock").open("ab") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            tell("Waiting for another build of this project to end.")
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield file.fileno()
+        fcntl.flock(file, fcntl.LOCK_UN)  # A daemon that the build started, such as ccache's, may have it open too.
 
 
 class _Run:
     """One run of the project's build back end."""
 
-    def __init__(self, root: Path, workspace: Path, environment: Mapping[str, str], tell: Tell) -> None:
-        self.root, self.environment, self.tell = root, environment, tell
+    def __init__(self, root: Path, workspace: Path, environment: Mapping[str, str], tell: Tell, lock: int) -> None:
+        self.root, self.environment, self.tell, self.lock = root, environment, tell, lock
         self.journal, self.log = workspace / journal.FILE, workspace / "build.log"
         self.failures: list[journal.Compiled] = []
         self.notes: set[str] = set()
@@ -79,7 +93,9 @@ class _Run:
         self.journal.write_bytes(b"")
         with self.log.open("wb") as log, self.journal.open("rb") as entries:
             environment = {**self.environment, **(extra_environ or {})}
-            process = subprocess.Popen(cmd, cwd=cwd, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            process = subprocess.Popen(
+                cmd, cwd=cwd, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, pass_fds=[self.lock]
+            )
             try:
                 while not _has_ended(process):
                     self._report(journal.read_new(entries))
