@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -51,8 +52,10 @@ def environment(tmp_path):
     site = next((tmp_path / "env").glob("lib/*/site-packages"))
     (site / "borrowed.pth").write_text(f"{Path(xpuify.__file__).parents[1]}\n{sysconfig.get_path('purelib')}\n")
 
-    def install(root, *options):
-        variables = {**os.environ, "UV_FIND_LINKS": str(index), "UV_NO_CACHE": "1"}
+    def install(root, *options, pip_conf=f"find-links = {index} {tmp_path}/absent"):
+        (tmp_path / "pip.conf").write_text(f"[global]\n{pip_conf}\n")
+        variables = {name: value for name, value in os.environ.items() if not name.startswith(("PIP_", "UV_"))}
+        variables |= {"PIP_CONFIG_FILE": str(tmp_path / "pip.conf"), "UV_NO_CACHE": "1"}
         command = [tmp_path / "env/bin/python", "-m", "xpuify", "install", root, *options]
         done = subprocess.run(command, env=variables, capture_output=True, text=True)
         return done, sorted(path.name.removesuffix(".dist-info") for path in site.glob("*.dist-info"))
@@ -122,6 +125,39 @@ def test_a_folder_of_wheels_is_found_from_the_file_that_names_it(project, enviro
     (tmp_path / "index/tokens-2.0-py3-none-any.whl").rename(root / "wheels/tokens-2.0-py3-none-any.whl")
     done, installed = environment(root)
     assert installed == ["tokens-2.0"], done.stderr
+
+
+@pytest.mark.parametrize(
+    ("settings", "listed", "release"),
+    [
+        ("index-url = {old}\nextra-index-url =", "", "1.5"),
+        ("index-url = {new}\nextra-index-url = {old}", "", "2.0"),
+        ("index-url = {new}\nextra-index-url = {new}", "--index-url {old}", "1.5"),
+        ("index-url = {new}\nno-index = true\nfind-links = {old}/tokens", "", "1.5"),
+    ],
+)
+def test_packages_come_from_where_pip_would_take_them(project, environment, tmp_path, settings, listed, release):
+    for name, version in ("old", "1.5"), ("new", "2.0"):
+        (folder := tmp_path / name / "tokens").mkdir(parents=True)
+        wheel = shutil.copy(tmp_path / f"index/tokens-{version}-py3-none-any.whl", folder)
+        (folder / "index.html").write_text(f'<a href="{Path(wheel).name}">{Path(wheel).name}</a>')
+    places = {name: (tmp_path / name).as_uri() for name in ("old", "new")}
+    root = project({"requirements.txt": f"{listed.format(**places)}\ntokens\n"})
+    done, installed = environment(root, pip_conf=settings.format(**places))
+    assert installed == [f"tokens-{release}"], done.stderr
+
+
+def test_a_folder_with_kernels_is_built_and_then_given_what_it_requires(project, environment):
+    script = """from setuptools import setup
+from torch.utils.cpp_extension import BuildExtension, CUDAExtension
+setup(name="ops", version="1", install_requires=["tokens<2", "torch==2.1.0"],
+      ext_modules=[CUDAExtension("ops", ["k.cu"])], cmdclass={"build_ext": BuildExtension})
+"""
+    kernel = "__global__ void k() {}\nvoid launch() { k<<<1, 1>>>(); }\n"
+    done, installed = environment(
+        project({"requirements.txt": "--no-index\n./ops\n", "ops/setup.py": script, "ops/k.cu": kernel})
+    )
+    assert (done.returncode, installed) == (0, ["ops-1", "tokens-1.5"]), done.stderr
 
 
 def test_a_dry_run_installs_nothing(project, environment):

@@ -14,7 +14,7 @@ from xpuify.catalog.packages import by_distribution
 from xpuify.catalog.substitutes import substitutes
 from xpuify.errors import XpuifyError
 from xpuify.install.plan import Action, Plan
-from xpuify.install.resolver import uv
+from xpuify.install.uv import uv
 from xpuify.machine import software
 
 

@@ -18,6 +18,7 @@ from xpuify.catalog.terms import Handling, Route
 from xpuify.catalog.torch_api import XPU_INDEX
 from xpuify.install.declared import CONSTRAINT
 from xpuify.install.resolver import Resolved, Resolver
+from xpuify.install.uv import with_pips_places
 from xpuify.machine import software
 from xpuify.scan import dependencies, facts
 from xpuify.scan.source import Source
@@ -50,7 +51,7 @@ class Item:
 @dataclass
 class Plan:
     items: list[Item] = field(default_factory=list)
-    options: list[str] = field(default_factory=list)  # The project's own indexes, and the like.
+    options: list[str] = field(default_factory=list)  # Indexes, and the like.
 
     def of(self, *actions: Action) -> list[Item]:
         return [item for item in self.items if item.action in actions]
@@ -79,6 +80,7 @@ class Planner:
         names = (name for each in packages().values() for name in (each.name, *each.aliases) if name.isascii())
         suspects = {name for name in (*names, *_TORCH_FAMILY) if re.fullmatch(r"[\w-]+", name) and self._is_held(name)}
         versions = {name: each.version for name, each in self._installed.items()}
+        result.options = with_pips_places(result.options)
         asked = [*result.options, *wanted]
         for each in Resolver(self._folder, self._is_held, self._needs, versions).resolve(asked, limits, suspects):
             if not each.pin:

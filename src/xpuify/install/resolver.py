@@ -4,10 +4,7 @@ The empty stand-ins take the place of any version that anything asks for. So no 
 none brings dependencies that it does not need here, and the answer still says who wanted each.
 """
 
-import os
 import re
-import subprocess
-import sys
 import zipfile
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -17,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from xpuify.errors import XpuifyError
-from xpuify.scan.secrets import masked
+from xpuify.install.uv import uv
 
 # Paths and editable requirements are listed with no name.
 _LINE = re.compile(r"(?![\s#])(?P<pin>(?:(?P<name>[\w.-]+)(?:==| @ ))?\S.*?)(?: +# via (?P<via>.*))? *")
@@ -98,19 +95,3 @@ def _stand_in(scratch: Path, name: str, needs: tuple[str, ...]) -> Path:
         with zipfile.ZipFile(path, "w") as wheel:
             wheel.writestr(f"{stem}.dist-info/METADATA", "\n".join(headers) + "\n")
     return path
-
-
-def uv(*arguments: str | Path, folder: Path, environment: Mapping[str, str] | None = None) -> str:
-    try:
-        from uv import find_uv_bin
-    except ModuleNotFoundError:
-        raise XpuifyError("it needs uv: pip install 'xpuify[install]'") from None
-    # uv does not read pip's settings, and a user's mirror is most often given by these.
-    names = {"PIP_INDEX_URL": "UV_DEFAULT_INDEX", "PIP_EXTRA_INDEX_URL": "UV_INDEX", "PIP_CERT": "SSL_CERT_FILE"}
-    as_for_pip = {ours: os.environ[theirs] for theirs, ours in names.items() if theirs in os.environ}
-    command = [find_uv_bin(), "pip", *arguments, "--quiet", "--python", sys.executable, "--no-sources"]
-    variables = {**as_for_pip, **os.environ, **(environment or {})}
-    done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        raise XpuifyError(f"uv could not {arguments[0]} the requirements:\n{masked(done.stderr.strip())}")
-    return done.stdout
