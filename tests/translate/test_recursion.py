@@ -1,5 +1,6 @@
 import os
 import subprocess
+from functools import reduce
 
 DEEP = """#include <cstdio>
 #include <cstdlib>
@@ -9,6 +10,10 @@ int main(int, char** words) { k<<<1, 1>>>(atoi(words[1])); printf("%s\\n", cudaG
 """
 
 
+def chain(depth):
+    return reduce(lambda total, n: total % 1009 * 3 + n, range(1, depth + 1), 1)
+
+
 def test_recursion_past_the_stack_fails_the_launch_and_says_why(cc, tmp_path):
     assert cc("k.cu", files={"k.cu": DEEP}).returncode == 0
     environment = {**os.environ, "XPUIFY_DEVICE": "rehearsal"}
@@ -16,12 +21,19 @@ def test_recursion_past_the_stack_fails_the_launch_and_says_why(cc, tmp_path):
         subprocess.run([tmp_path / "a.out", depth], env=environment, capture_output=True, text=True)
         for depth in ("200", "100000")
     )
-    expected = 1
-    for n in range(1, 201):
-        expected = expected % 1009 * 3 + n
-    assert fits.stdout.split() == [str(expected), "cudaSuccess"]
+    assert fits.stdout.split() == [str(chain(200)), "cudaSuccess"]
     assert too_deep.stdout.split() == ["cudaErrorLaunchFailure"]
     assert "overflowed its stack of 4096 bytes" in too_deep.stderr
+
+
+def test_a_program_can_raise_its_stack_also_after_a_launch(cc, output_of):
+    main = """int main() {
+      k<<<1, 1>>>(3), cudaDeviceSynchronize();
+      cudaDeviceSetLimit(cudaLimitStackSize, 64 << 10), k<<<1, 1>>>(3000);
+      printf("%d %d", cudaDeviceSynchronize(), cudaDeviceSetLimit(cudaLimitStackSize, 1 << 30) != 0);
+    }"""
+    printed = output_of(cc("k.cu", files={"k.cu": DEEP.partition("int main")[0] + main}))
+    assert printed.split() == [str(chain(3)), str(chain(3000)), "0", "1"]
 
 
 SORT = """#include <cstdio>

@@ -13,7 +13,6 @@ _ACROSS_LANES = "nounwind convergent willreturn nosync memory(inaccessiblemem: r
 # What LLVM may assume of each. Those that depend on which lanes are active touch memory, so that none is merged.
 ATTRIBUTES = {
     "local_id": _PURE,
-    "global_id": _PURE,
     "group_id": _PURE,
     "group_count": _PURE,
     "lane": _PURE,

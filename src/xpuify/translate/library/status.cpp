@@ -107,7 +107,7 @@ EXPORT void __xpuify_check_meeting(u32 absent_lanes) {
 
 EXPORT void __xpuify_stack_overflow(u32 bytes) {
   if (__atomic_exchange_n(&__xpuify_status.error, launch_failed, __ATOMIC_RELAXED) == 0) {
-    report(standard_error, "xpuify: a thread's recursion overflowed its stack of %u bytes; make it a loop\n",
+    report(standard_error, "xpuify: a thread's recursion overflowed its stack of %u bytes; raise cudaLimitStackSize\n",
            reinterpret_cast<const char*>(&bytes));
   }
   __spirv_exit();

@@ -21,6 +21,7 @@ class Facts:
     values: dict[tuple[int, int], int] = field(default_factory=dict)  # By parameter and offset.
     aligned: bool = False
     distinct: bool = False
+    stack: int = 4096  # Bytes for each thread's recursion. CUDA's default is 1024.
 
     @classmethod
     def parse(cls, words: Iterable[str]) -> "Facts":
@@ -32,6 +33,8 @@ class Facts:
                     setattr(facts, name, tuple(map(int, shape)))
                 case "value", [parameter, offset, data]:
                     facts.values[int(parameter), int(offset)] = int.from_bytes(bytes.fromhex(data), "little")
+                case "stack", [size]:
+                    facts.stack = int(size)
                 case "aligned" | "distinct", _:
                     setattr(facts, name, True)
         return facts
@@ -62,7 +65,7 @@ class Choices:
                     choices.specialise = answer
                 case ["metered"]:
                     choices.metered = True
-                case [name, *_] if name not in ("block", "grid", "value", "aligned", "distinct"):
+                case [name, *_] if name not in ("block", "grid", "stack", "value", "aligned", "distinct"):
                     raise InputError(
                         f"{word!r} names no variant of a kernel; XPUIFY_VARIANT takes words such as "
                         "width=16, registers=large, unroll=4 and specialise=no"

@@ -10,7 +10,7 @@ from xpuify.translate.lower.kernel import ENTRY, Kernel
 def run(kernel: Kernel) -> None:
     kernel.flat = any(map(_needs_warps, (kernel.module, _library_for(kernel))))
     again(kernel)
-    if recursion.remove(kernel.module):
+    if recursion.remove(kernel.module, kernel.facts.stack):
         again(kernel)
     boundary.refuse_remains(kernel.module, kernel.entry)
 

@@ -18,7 +18,6 @@ from xpuify.translate.ir.types import BOOL, I8, I32, I64, VOID, Type
 from xpuify.translate.ir.values import NOTHING, Argument, Block, Function, Instruction, Value, number
 from xpuify.translate.lower.kernel import ENTRY
 
-_STACK_BYTES = 4096  # For each thread. CUDA's default is 1024.
 _FEWEST_FRAMES = 4
 _LEAST_ALIGN = 16
 _TOGETHER = {*primitives.WARP, "barrier", "meet"} - {"lane"}
@@ -27,11 +26,11 @@ _OF_ONE_CALL = re.compile(r", !(noalias|alias\.scope|llvm\.loop) !\d+")
 _MARKS_OF_ONE_CALL = ("llvm.lifetime.", "llvm.experimental.noalias.scope.decl")
 
 
-def remove(module: Module) -> bool:
+def remove(module: Module, stack_size: int) -> bool:
     """Whether anything changed. Recursion in which threads meet stays, to be refused: their stacks may differ."""
     called = set(module.references(ENTRY)).intersection(module.definitions())
     parts = {name: module.subset(module.reachable([name])) for name in sorted(called)}
-    loops = [_Loop(part, name).function for name, part in parts.items() if _is_solitary(part)]
+    loops = [_Loop(part, name, stack_size).function for name, part in parts.items() if _is_solitary(part)]
     for function in loops:
         module.put(function)
     return bool(loops)
@@ -52,7 +51,7 @@ class _Mailbox:
 class _Loop:
     """Makes `function`, which does the work of `root` and of all that it calls."""
 
-    def __init__(self, module: Module, root: str) -> None:
+    def __init__(self, module: Module, root: str, stack_size: int) -> None:
         self.module, self.entry = module, Block()
         self.head, self.done, self.overflow = Block(), Block(), Block()
         members = {name: module.function(name) for name in [root, *module.definitions()]}
@@ -77,13 +76,13 @@ class _Loop:
         self._send(setup, root, arguments)
         setup.store(number(I64, 0), self.frame)
         self._continue(setup, number(I32, self.numbers[root]))
-        blocks = [self.entry, *self._control(root), *blocks]
+        blocks = [self.entry, *self._control(root, stack_size), *blocks]
         convention = [word for word in members[root].prefix if word == "fastcc"]
         self.function = Function(root, members[root].result, arguments, blocks, ["internal", *convention], "convergent")
 
-    def _control(self, root: str) -> list[Block]:
+    def _control(self, root: str, stack_size: int) -> list[Block]:
         """The loop's head, and its two ways out."""
-        choice, size = Block(), max(_STACK_BYTES, _FEWEST_FRAMES * self.largest_frame)
+        choice, size = Block(), max(stack_size, _FEWEST_FRAMES * self.largest_frame)
         self.stack.subject = types.array(size, I8)
         builder = Builder(self.head.instructions)
         fits = builder.compare("sle", builder.load(I64, self.frame), size - self.largest_frame)

@@ -6,7 +6,7 @@ from xpuify.translate.ir.types import Space
 from xpuify.translate.ir.values import Block, Function, Instruction, Value
 from xpuify.translate.lower.spaces import Spaces
 
-_PER_THREAD = {"local_id", "global_id", "lane", "shuffle", "ballot", "clock", "compare_exchange"}
+_PER_THREAD = {"local_id", "lane", "shuffle", "ballot", "clock", "compare_exchange"}
 
 
 def divergent_blocks(function: Function) -> set[Block]:

@@ -121,5 +121,5 @@ class Semantics(IntEnum):
 
 
 PARAMETER_ATTRIBUTES = {"byval": 2, "noalias": 4, "readonly": 6}
-BUILT_INS = {"group_count": 24, "group_id": 26, "local_id": 27, "global_id": 28, "lane": 41}
+BUILT_INS = {"group_count": 24, "group_id": 26, "local_id": 27, "lane": 41}
 VOLATILE, ALIGNED = 1, 2

@@ -141,7 +141,7 @@ class Emitter(Assembler):
             self.define(it, "ExtInst", self.opencl, codes.OPENCL[instruction], *arguments)
             return
         match name := primitives.name(it.callee):
-            case "local_id" | "group_id" | "group_count" | "global_id":
+            case "local_id" | "group_id" | "group_count":
                 axis = it.arguments[0]
                 assert isinstance(axis, Constant)
                 axes = self.compute("Load", types.vector(3, I64), self.built_in(name, types.vector(3, I64)))

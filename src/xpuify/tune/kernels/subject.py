@@ -39,8 +39,10 @@ class KernelSubject:
         self._tried: set[tuple[bytes, str]] = set()
         self._gpu = gpu
 
-        # These words are XPUIFY_VARIANT's, and as a rule there are none.
-        self._variant = " ".join(word for word in self._fields["request"].split()[1:] if not word.startswith("block="))
+        words = self._fields["request"].split()[1:]
+        self._stack = [word for word in words if word.startswith("stack=")]
+        # The other words are XPUIFY_VARIANT's, and as a rule there are none.
+        self._variant = " ".join(word for word in words if not word.startswith(("block=", "stack=")))
         self.default = changed(self._variant, "specialise", "yes" if self._fields["specialised"] == "1" else "no")
         key = (self._fields[each] for each in ("device", "software", "name", "code", "shape"))
         self.untuned = Tuning(*["kernel", *key, "1.00"])
@@ -102,7 +104,7 @@ class KernelSubject:
     def _build(self, choice: str, *more: str) -> LoweredKernel:
         """The words are in the order in which the runtime would ask for them."""
         facts = self._fields["facts"].split() if settings(choice).get("specialise") == "yes" else []
-        words = (f"block={self._fields['block']}", *choice.split(), *facts, *more)
+        words = (f"block={self._fields['block']}", *self._stack, *choice.split(), *facts, *more)
         if words not in self._builds:
             try:
                 self._builds[words] = lower(self._module, self._name, words)

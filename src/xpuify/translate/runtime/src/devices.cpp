@@ -183,6 +183,7 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
     Device::State& state = current_device().state;
     require(size_t(limit) < std::size(state.limits), cudaErrorUnsupportedLimit);
     require(limit != cudaLimitMallocHeapSize || !state.heap);
+    require(limit != cudaLimitStackSize || value <= 512 << 10);  // All of a thread's local memory in CUDA.
     state.limits[limit] = value;
   });
 }

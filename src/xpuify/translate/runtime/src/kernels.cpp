@@ -10,8 +10,15 @@ constexpr int most_shapes = 4;
 using Kernels = Handles<Kernel, cudaErrorInvalidDeviceFunction>;
 using Modules = Handles<Module>;
 
-std::string request_for(std::string request, std::optional<dim3> block, std::string_view choice) {
+// The stack for recursion that the program has asked for, or 0 if the lowering's own is as large.
+size_t stack_on(const Device& device) {
+  const size_t limit = device.state.limits[cudaLimitStackSize];
+  return limit > 4096 ? limit : 0;
+}
+
+std::string request_for(std::string request, std::optional<dim3> block, size_t stack, std::string_view choice) {
   if (block) request += " block=" + text_of(*block);
+  if (stack) request += " stack=" + std::to_string(stack);
   for (const std::string_view word : split(choice, ' ')) (request += ' ') += word;
   return request;
 }
@@ -42,7 +49,8 @@ Specialiser& Kernel::variants_for(const Device& device, const Launch& launch) {
     if (auto& variants = tuned_for(device, launch)) return *variants;
   }
   const dim3 block = launch.block;
-  const auto on_device = [&](const Shape& shape) { return shape.device == &device; };
+  const size_t stack = stack_on(device);
+  const auto on_device = [&](const Shape& shape) { return shape.device == &device && shape.stack == stack; };
   auto shape = std::find_if(shapes_.begin(), shapes_.end(), [&](const Shape& shape) {
     return on_device(shape) && (!shape.block || same(*shape.block, block));
   });
@@ -56,31 +64,35 @@ Specialiser& Kernel::variants_for(const Device& device, const Launch& launch) {
 }
 
 Kernel::Shape Kernel::build(const Device& device, std::optional<dim3> block) {
+  const size_t stack = stack_on(device);
   try {
-    Lowered lowered = lower(module->image(), request_for(name, block, environment("XPUIFY_VARIANT")));
+    const Image& image = module->image();
+    const bool fixed = image.lowered_ahead_of_time.count(name);
+    Lowered lowered = lower(image, request_for(name, block, fixed ? 0 : stack, environment("XPUIFY_VARIANT")));
     if (!block) lowered.gains_from_facts = false;
     if (!description_) description_ = lowered;
-    return {&device, block, Specialiser(std::make_shared<Variant>(std::move(lowered), device))};
+    return {&device, stack, block, Specialiser(std::make_shared<Variant>(std::move(lowered), device))};
   } catch (const Failure& failure) {
-    return {&device, block, std::nullopt, failure};
+    return {&device, stack, block, std::nullopt, failure};
   }
 }
 
 std::optional<Specialiser>& Kernel::tuned_for(const Device& device, const Launch& launch) {
   const int size = size_class(launch);
+  const size_t stack = stack_on(device);
   for (Tuned& known : tuned_) {
-    if (known.size_class == size && known.device == &device && same(known.block, launch.block)) return known.variants;
+    const bool alike = known.size_class == size && same(known.block, launch.block);
+    if (alike && known.device == &device && known.stack == stack) return known.variants;
   }
-  auto& variants = tuned_.emplace_back(Tuned{&device, launch.block, size}).variants;
+  auto& variants = tuned_.emplace_back(Tuned{&device, stack, launch.block, size}).variants;
   const Image& image = module->image();
   const Tuning* tuning = find_tuning(device, image, name, launch);
   if (!tuning || (tuning->choice == environment("XPUIFY_VARIANT") && tuning->facts.empty())) return variants;
+  const auto request = [&](std::string_view choice) { return request_for(name, launch.block, stack, choice); };
   try {
-    variants.emplace(std::make_shared<Variant>(lower(image, request_for(name, launch.block, tuning->choice)), device));
+    variants.emplace(std::make_shared<Variant>(lower(image, request(tuning->choice)), device));
     if (!description_) description_ = variants->base();
-    if (!tuning->facts.empty()) {
-      variants->specialise(image, device, request_for(name, launch.block, tuning->specialised_choice), tuning->facts);
-    }
+    if (!tuning->facts.empty()) variants->specialise(image, device, request(tuning->specialised_choice), tuning->facts);
     note_in_ledger(*tuning);
   } catch (const Failure& failure) {
     tell(failure.message + "\nThat build was chosen by `xpuify tune`. The kernel runs untuned.");

@@ -27,6 +27,7 @@ class Kernel {
  private:
   struct Shape {
     const Device* device;
+    size_t stack;
     std::optional<dim3> block;  // None for the variant that serves any.
     std::optional<Specialiser> variants = std::nullopt;
     Failure failure = {};  // Why there are none, kept so that a launch in a loop does not compile each time.
@@ -35,6 +36,7 @@ class Kernel {
   // A class of launches that has been looked up among the tunings.
   struct Tuned {
     const Device* device;
+    size_t stack;
     dim3 block;
     int size_class;
     std::optional<Specialiser> variants = std::nullopt;

@@ -37,8 +37,8 @@ struct Stream : std::enable_shared_from_this<Stream> {
 
   Stream(Device& device, sycl::queue queue, Kind kind) : device(device), queue(std::move(queue)), kind(kind) {}
 
-  // Submits a SYCL command, with no event where that is safe and quicker. Before SYCL 2026, a wait missed such a command
-  // if a host callback held it up, and OpenCL makes the event anyway, to free it on another thread.
+  // Submits a SYCL command, with no event where that is safe and quicker. Before SYCL 2026, a wait missed such a
+  // command if a host callback held it up, and on OpenCL it takes longer.
   template <class Command> void put(const Command& command) {
     if (__LIBSYCL_MAJOR_VERSION < 9 || device.hardware.get_backend() == sycl::backend::opencl) {
       queue.submit(command);
