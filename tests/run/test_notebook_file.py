@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 CELLS = [
     "!echo from the shell\nimport torch",
     "",
@@ -30,3 +32,15 @@ def test_a_broken_notebook_is_named(rehearse, project):
         True,
         False,
     )
+
+
+@pytest.mark.parametrize("device", ["'cuda'", "'xpu'"], ids=["redirected", "as it is"])
+def test_a_cell_may_await(rehearse, project, device):
+    texts = [
+        f"import asyncio, torch\nx = await asyncio.sleep(0, torch.ones(1, device={device}))",
+        "print(x.device)\n1 / 0",
+    ]
+    root = project({"a.ipynb": json.dumps({"cells": [{"cell_type": "code", "source": text} for text in texts]})})
+    result = rehearse(root / "a.ipynb")
+    assert (result.returncode, result.stdout) == (1, "xpu:0\n"), result.stderr
+    assert "ZeroDivisionError" in result.stderr and "base_events.py" not in result.stderr

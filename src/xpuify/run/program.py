@@ -71,7 +71,7 @@ def run_path(script: str, arguments: Sequence[str] = ()) -> ModuleType:
     """Run a script as `__main__` in this process, which `start` has set up. What it raises reaches the caller."""
     sys.argv[:] = [script, *arguments]
     sys.modules["__main__"] = main = ModuleType("__main__")
-    exec(_prepared(main, script)(), vars(main))
+    _execute(_prepared(main, script)(), vars(main))
     return main
 
 
@@ -92,14 +92,22 @@ def _prepared(module: ModuleType, script: str) -> Callable[[], CodeType]:
 
 def _code(source: bytes, path: str) -> CodeType:
     redirected = cache.redirected(source, path) if process.redirects() else None
-    return redirected or compile(source, path, "exec", dont_inherit=True)
+    return redirected or compile(source, path, "exec", cache.flags_for(path), dont_inherit=True)
+
+
+def _execute(code: CodeType, namespace: dict[str, object]) -> None:
+    if awaiting := eval(code, namespace):  # A notebook with an `await` outside its functions.
+        import asyncio
+
+        # `asyncio.run` would hold Ctrl-C back until the next `await`.
+        asyncio.new_event_loop().run_until_complete(awaiting)
 
 
 def as_main(namespace: dict[str, object], load: Callable[[], CodeType]) -> None:
     code = None
     try:
         code = load()
-        exec(code, namespace)
+        _execute(code, namespace)
     except BaseException as error:
         trace = error.__traceback__
         while trace and trace.tb_frame.f_code is not code:

@@ -4,6 +4,7 @@ import contextlib
 import marshal
 import os
 import sys
+from ast import PyCF_ALLOW_TOP_LEVEL_AWAIT
 from functools import cache as once
 from importlib.util import MAGIC_NUMBER
 from pathlib import Path
@@ -34,6 +35,11 @@ def redirected(source: bytes, path: str) -> CodeType | None:
                 write_atomically(entry, marshal.dumps(result))
     serve(path, edited, [Entry(*note) for note in notes])
     return code if isinstance(code, CodeType) else None
+
+
+def flags_for(path: str) -> int:
+    """For `compile`. A notebook's cells may `await`."""
+    return PyCF_ALLOW_TOP_LEVEL_AWAIT if path.endswith(".ipynb") else 0
 
 
 def serve(path: str, edited: str, notes: list[Entry]) -> None:

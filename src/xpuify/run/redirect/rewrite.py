@@ -13,7 +13,7 @@ from typing import NamedTuple
 from xpuify.catalog.terms import Handling, Risk
 from xpuify.port.edits import Overlap, applied
 from xpuify.run.ledger.journal import Entry
-from xpuify.run.redirect import cuda_names, device_names, places
+from xpuify.run.redirect import cache, cuda_names, device_names, places
 from xpuify.run.redirect.syntax import STAND_IN, File
 from xpuify.scan import python
 from xpuify.scan.facts import Edit, Hit
@@ -37,7 +37,7 @@ def compiled(source: bytes, path: str) -> tuple[CodeType | None, str, list[tuple
     """What the cache keeps."""
     tree, edited, notes = rewritten(source, path)
     try:
-        code = compile(tree, path, "exec", dont_inherit=True) if tree else None
+        code = compile(tree, path, "exec", cache.flags_for(path), dont_inherit=True) if tree else None
     except SyntaxError:  # Python reports it, in its own words.
         return None, "", []
     return code, edited, [tuple(note) for note in notes]
