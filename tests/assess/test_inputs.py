@@ -114,3 +114,10 @@ def test_neither_the_target_nor_torch_is_imported(project):
     root = project({"setup.py": f"raise SystemExit(9)\n{CODE}"})
     code = "import sys; from xpuify.cli import main; main(['assess', '.']); main(['port', '.']); assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], cwd=root, check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.yaml"])
+@pytest.mark.parametrize(("device", "verdict"), [("cuda", "PARTIAL"), ("cpu", "COMPLETE")])
+def test_a_large_document_is_named_if_it_may_hide_findings(project, name, device, verdict):
+    assessment = assess(project({name: f'{{"table": "{"x" * 600_000}", "device": "{device}"}}'}))
+    assert (assessment.verdict, [each.path for each in assessment.skipped]) == (verdict, [name] * (device == "cuda"))

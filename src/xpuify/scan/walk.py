@@ -16,6 +16,7 @@ _NOT_THE_PROJECT = re.compile(
     r"|node_modules|site-packages|CMakeFiles|[^/]+\.egg-info|build/(lib|temp|bdist)(\.[^/]+)?)$"
 )
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
+_RECORDING_MARKS = {"recording.json", "events.json", "summaries.safetensors"}  # Of `xpuify verify record`.
 
 
 class File(NamedTuple):
@@ -37,7 +38,8 @@ def walk(root: Path, excluded: Callable[[str], bool]) -> Iterator[File | Skipped
         except OSError as error:
             yield Skipped(folder or ".", f"cannot be listed: {error.strerror}")
             continue
-        if folder and any(entry.name in _ENVIRONMENT_MARKS for entry in entries):
+        names = {entry.name for entry in entries}
+        if folder and (names & _ENVIRONMENT_MARKS or names >= _RECORDING_MARKS):
             continue
         for entry in entries:
             path, is_folder = folder + entry.name, entry.is_dir(follow_symlinks=False)

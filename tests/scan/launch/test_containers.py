@@ -182,3 +182,35 @@ def test_a_workflow_is_rewritten_only_in_place(scan):
     path, text = ".github/workflows/a.yml", "steps:\n  - name: nvidia-smi\n    run: nvidia-smi\n"
     assert scan(path, text).found == ["nvidia-program manual nvidia-smi"]
     assert scan(path, text, style=Style.XPU).ported.endswith("name: nvidia-smi\n    run: xpu-smi discovery\n")
+
+
+BAKE = """
+variable "BASE_IMAGE" { default = "nvidia/cuda:12.1.1-devel-ubuntu22.04" }
+variable TORCH_INDEX {
+  // default = "https://download.pytorch.org/whl/cu118"
+  default = "https://download.pytorch.org/whl/cu126"
+}
+/* target "old" { args = { BASE = "nvcr.io/nvidia/pytorch:24.01-py3" } } */
+target "gpu" {
+  tags = ["me/app:cuda12"]
+  labels = { "org.opencontainers.image" = "me/app:cuda12" }
+  contexts = { engine = "docker-image://vllm/vllm-openai:v0.28.0" }
+  matrix = { base = ["ubuntu:24.04", "nvidia/cuda:${CUDA}-runtime-ubuntu24.04"] }
+  args = { "DEVICE" = "cuda", TORCH_CUDA_ARCH_LIST = "8.0" }  # DEVICE = "cuda:1"
+}
+"""
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_bake_file_is_read_and_never_rewritten(scan, ending):
+    scanned = scan("docker/docker-bake.override.hcl", BAKE.replace("\n", ending))
+    assert scanned.found == [
+        "cuda-image manual nvidia/cuda:12.1.1-devel-ubuntu22.04",
+        "cuda-wheel manual https://download.pytorch.org/whl/cu126",
+        "serving-image manual vllm/vllm-openai:v0.28.0",
+        "cuda-image manual nvidia/cuda:${CUDA}-runtime-ubuntu24.04",
+        "setting-device manual cuda",
+        "variable-toolkit none TORCH_CUDA_ARCH_LIST",
+    ]
+    assert scanned.ported == scanned.source.text.decode()
+    assert not scan("terraform.hcl", BAKE).found

@@ -71,7 +71,9 @@ def test_only_needless_requirements_go(scan, listed, gap, edge):
 
 @given(
     st.lists(st.sampled_from([*PROGRAMS, *ARGUMENTS, *" \n:-=[]{}\"'\\$(#&*|", "FROM ", "ENV ", "<<", "run: "])),
-    st.sampled_from(["a.sh", "Dockerfile", "a.yaml", "a.json", "pyproject.toml", "setup.cfg", "a.bat", "reqs.txt"]),
+    st.sampled_from(
+        ["a.sh", "Dockerfile", "a.yaml", "a.json", "pyproject.toml", "setup.cfg", "a.bat", "reqs.txt", "bake.hcl"]
+    ),
 )
 @settings(max_examples=300)
 def test_any_text_is_read_or_refused(scan, pieces, path):

@@ -60,7 +60,6 @@ def test_reports_without_rewriting(scan, text, found):
         ("a.json", '[{"device": "cuda"}]'),
         ("a.json", '{"device": "cuda"}\n{"device": "cuda"}\n'),
         ("results/a.json", '{"device": "cuda"}'),
-        pytest.param("a.json", '{"device": "cuda", "a": "%s"}' % ("a" * 600_000), id="large"),
         ("a.yaml", "this: is: not: YAML, and it does not matter"),
     ],
 )

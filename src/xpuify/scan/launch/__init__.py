@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from xpuify.scan.launch import assignments, dockerfile, documents, shell
+from xpuify.scan.launch import assignments, bake, dockerfile, documents, shell
 from xpuify.scan.launch.settle import Reader
 
 _BY_SUFFIX: dict[str, Reader] = {
@@ -41,6 +41,8 @@ def reader_for(path: PurePosixPath, head: bytes) -> Reader | None:
         return None
     if reader := _BY_SUFFIX.get(name.suffix):
         return reader
+    if name.suffix == ".hcl" and "bake" in name.stem:
+        return bake.read
     if _SHEBANG.match(head) or name.name in (".envrc", ".bashrc", ".zshrc", ".profile"):
         return shell.read
     if name.suffix in _OTHER_LANGUAGES:

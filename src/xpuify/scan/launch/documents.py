@@ -10,7 +10,7 @@ from xpuify.scan.launch import compose, images, kubernetes, relevance, settings,
 from xpuify.scan.parsing import toml, yaml
 from xpuify.scan.parsing.tree import Kind, Node
 from xpuify.scan.parsing.words import Word, names
-from xpuify.scan.source import Source, Style
+from xpuify.scan.source import Source, Style, Unreadable
 
 DATA_BYTES = 500_000  # Beyond this, a file is taken for data: a vocabulary, a data set or results.
 
@@ -23,12 +23,13 @@ _VARIABLE = re.compile(r"(?P<name>[A-Z_][A-Z\d_]*)(?:\s*=\s*(?P<value>.*))?")
 _REFERENCE = re.compile(r"(?:(?<=\$)|(?<=\$[{(])|(?<=env[.:]))(?:CUDA_VISIBLE_DEVICES|PYTORCH_CUDA_ALLOC_CONF)\b")
 _MANIFEST = re.compile(rb"^(?:apiVersion|services):", re.M)
 _RECORDS = re.compile(rb"\s*\[|\{[^\n]*\}\s*\n\s*\{")
+_SURE_WORDS = (b"cuda", b"nvidia", b"nccl", b"vllm", b"sglang")
 _RUN_BY_FOLDER = re.compile(r"(?:^|/)(?:\.github/workflows|templates)/")
 
 
 @settle.reader
 def read_yaml(source: Source) -> Iterator[Fact]:
-    if len(source.text) > DATA_BYTES and not _MANIFEST.search(source.text):
+    if not _MANIFEST.search(source.text) and _is_data(source):
         return
     # GitHub and Helm use every file in these folders, so a ported sibling would take effect beside its original.
     editable = source.context.style is Style.XPU or not _RUN_BY_FOLDER.search(str(source.path))
@@ -39,7 +40,15 @@ def read_yaml(source: Source) -> Iterator[Fact]:
 
 def read_json(source: Source) -> list[Fact]:
     """A file that is a list, or that has a record a line, is data."""
-    return [] if len(source.text) > DATA_BYTES or _RECORDS.match(source.text) else _read_json(source)
+    return [] if _RECORDS.match(source.text) or _is_data(source) else _read_json(source)
+
+
+def _is_data(source: Source) -> bool:
+    if len(source.text) <= DATA_BYTES:
+        return False
+    if any(word in block for block in relevance.lowered_blocks(source.text) for word in _SURE_WORDS):
+        raise Unreadable(f"over {DATA_BYTES // 1000} kB, so taken for data, though it mentions CUDA; if so, exclude it")
+    return True
 
 
 @settle.reader

@@ -1,5 +1,6 @@
 """The test that lets most files, and most strings, go unparsed."""
 
+from collections.abc import Iterator
 from functools import cache
 
 import ahocorasick_rs
@@ -35,7 +36,10 @@ def _matcher() -> ahocorasick_rs.BytesAhoCorasick:
 
 
 def is_relevant(text: bytes) -> bool:
-    """It looks a block at a time, so that a large file costs no copy of itself."""
+    return any(_matcher().find_matches_as_indexes(each) for each in lowered_blocks(text))
+
+
+def lowered_blocks(text: bytes) -> Iterator[bytes]:
+    """They overlap by more than a word. Looking a block at a time, a large file costs no copy of itself."""
     block, overlap = 1 << 16, 64
-    blocks = (text[start : start + block + overlap].lower() for start in range(0, len(text), block))
-    return any(_matcher().find_matches_as_indexes(each) for each in blocks)
+    return (text[start : start + block + overlap].lower() for start in range(0, len(text), block))
