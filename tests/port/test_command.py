@@ -9,6 +9,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from xpuify.assess import assess
 from xpuify.errors import XpuifyError
 from xpuify.port import write as writing
 from xpuify.port.edits import applied
@@ -221,6 +222,7 @@ def test_imports_lead_to_substitutes_only_when_asked(project, before, after):
 def test_an_import_that_another_file_takes_stays(project):
     shared = "import torch\nfrom torch.cuda.amp import autocast\nautocast()\n"
     root = project({"common.py": shared, "train.py": "from common import autocast\n"})
+    assert assess(root).findings == plan(root).findings
     writing.write(plan(root))
     assert "from torch.cuda.amp import autocast" in (root / "common.py").read_text()
 

@@ -12,8 +12,8 @@ from xpuify.catalog.terms import Handling
 from xpuify.errors import InputError, XpuifyError
 from xpuify.port import siblings, validity
 from xpuify.port.edits import Overlap, applied
-from xpuify.scan.facts import Edit, Import, ProviderUse
-from xpuify.scan.findings import Finding, Inventory, Skipped
+from xpuify.scan.facts import Edit, ProviderUse
+from xpuify.scan.findings import Finding, Skipped
 from xpuify.scan.project import Progress, scan
 from xpuify.scan.source import Context, Source, Style, as_utf8, for_reading, saved_like
 from xpuify.scan.target import ARCHIVE_SUFFIXES, opened
@@ -57,7 +57,7 @@ def plan(
     with opened(str(Path(path).absolute()), print) as target:
         inventory = scan(target, Context(style=Style(to), substitute=substitute, endpoint=endpoint), progress)
 
-    findings = _with_substitutes_in_place(_keep_shared_imports(inventory))
+    findings = _with_substitutes_in_place(inventory.findings)
     edits: defaultdict[str, list[Edit]] = defaultdict(list)
     for finding in findings:
         edits[finding.path] += finding.edits
@@ -122,18 +122,4 @@ def _with_substitutes_in_place(findings: list[Finding]) -> list[Finding]:
         if (each.path, each.subject) in ported and "import" not in each.snippet.split()
         else each
         for each in findings
-    ]
-
-
-def _keep_shared_imports(inventory: Inventory) -> list[Finding]:
-    """An import that its own file no longer needs stays if another file takes the name from there."""
-    taken: defaultdict[str, set[str]] = defaultdict(set)
-    for each in inventory.of(Import):
-        taken[each.fact.module.rpartition(".")[2]].update(each.fact.names)
-    return [
-        replace(each, handling=Handling.NONE, edits=())
-        if each.rule.name == "cuda-import"
-        and taken[PurePosixPath(each.path).stem] & {"*", *re.findall(r"\w+", each.snippet)}
-        else each
-        for each in inventory.findings
     ]

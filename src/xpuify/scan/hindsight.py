@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -47,6 +47,17 @@ def withdraw_guesses(findings: list[Finding], inventory: Inventory) -> Iterator[
         ):
             doubt = f"This may be a `{owner}`, which has a `cuda` method but no `to`."
         yield replace(finding, handling=Handling.MANUAL, edits=(), note=doubt) if doubt else finding
+
+
+def keep_shared_imports(findings: Iterable[Finding], inventory: Inventory) -> Iterator[Finding]:
+    """An import that its own file no longer needs stays if another file takes the name from there."""
+    taken: defaultdict[str, set[str]] = defaultdict(set)
+    for each in inventory.of(Import):
+        taken[each.fact.module.rpartition(".")[2]].update(each.fact.names)
+    for finding in findings:
+        is_import = finding.rule.name == "cuda-import" and finding.edits
+        is_taken = is_import and taken[PurePosixPath(finding.path).stem] & {"*", *re.findall(r"\w+", finding.snippet)}
+        yield replace(finding, handling=Handling.NONE, edits=()) if is_taken else finding
 
 
 def _lines_with_shared_devices(findings: list[Finding], inventory: Inventory) -> set[tuple[str, int]]:

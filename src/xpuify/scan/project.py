@@ -11,7 +11,7 @@ from xpuify.scan import settings
 from xpuify.scan.facts import Extension, Import, Wrapper
 from xpuify.scan.file import scan_file
 from xpuify.scan.findings import Inventory, Skipped
-from xpuify.scan.hindsight import withdraw_guesses
+from xpuify.scan.hindsight import keep_shared_imports, withdraw_guesses
 from xpuify.scan.python.guards import TESTS
 from xpuify.scan.source import Context
 from xpuify.scan.target import Target
@@ -43,7 +43,8 @@ def scan(target: Target, context: Context | None = None, progress: Progress | No
     findings = [finding for finding in inventory.findings if finding.rule.name not in chosen.ignore]
     if all(finding.rule.name == "requirement-conditional" for finding in findings):
         findings = []  # Asking for JAX or XGBoost does not, by itself, ask for CUDA.
-    inventory.findings = sorted(withdraw_guesses(findings, inventory), key=lambda each: (each.path, each.line))
+    settled = keep_shared_imports(withdraw_guesses(findings, inventory), inventory)
+    inventory.findings = sorted(settled, key=lambda each: (each.path, each.line))
     inventory.skipped = sorted({each.path: each for each in reversed(inventory.skipped)}.values())
     return inventory
 

@@ -64,11 +64,10 @@ class Spelling:
         if not self._needs_torch(edits):
             return ""
         if not self._torch_import:
-            lazy = any(binding.module.partition(".")[0] == "torch" for binding in self.module.imports)
-            eager = any(self._is_eager(binding) for binding in self.module.imports)
             if self.module.is_variable("torch", self.node):
                 return "`torch` is a variable here."
-            return "This file imports torch only on demand, and not here." if lazy and not eager else ""
+            is_lazy = self.module.remembered(_imports_torch_on_demand)
+            return "This file imports torch only on demand, and not here." if is_lazy else ""
         statement = self._torch_import.statement
         function = self.module.enclosing(self.node, *SCOPES)
         runs_later = function is not None and holds(field(function, "body"), self.node)
@@ -86,9 +85,6 @@ class Spelling:
 
     def _needs_torch(self, edits: Iterable[Edit]) -> bool:
         return any(f"{self.torch}." in edit.text for edit in edits)
-
-    def _is_eager(self, binding: Binding) -> bool:
-        return binding.module.partition(".")[0] in BUILT_ON_TORCH and binding.statement.parent == self.module.root
 
     @property
     def _torch_import(self) -> Binding | None:
@@ -175,6 +171,11 @@ class RedirectSpelling(Spelling):
 
     def preamble(self, edits: Iterable[Edit]) -> list[Edit]:
         return []
+
+
+def _imports_torch_on_demand(module: Module) -> bool:
+    at_the_top = {each.module.partition(".")[0] for each in module.imports if each.statement.parent == module.root}
+    return "torch" in module.packages and not at_the_top & BUILT_ON_TORCH
 
 
 def _names_for_torch(module: Module) -> list[str]:
