@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from xpuify import api
+from xpuify.install import declared
 
 TRAIN = "import torch\nx = torch.ones(1).cuda()\n"
 KERNEL = '#include <cstdio>\n__global__ void k() { printf("ran\\n"); }\nint main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }\n'
@@ -37,6 +38,7 @@ def paste(command, folder):
         ("python fit.py --help\npython fit.py --lr 1; ls", "fit.py --lr 1"),
         ("python fit.py --sep ';' --colour a#b|tee log", "fit.py --sep ';' --colour 'a#b'"),
         ("python fit.py --data ~/data\npython fit.py DATA_PATH\npython fit.py --data=YOUR_DATA", "fit.py"),
+        ("python fit.py data/*.txt\npython fit.py --size 1280*720", "fit.py --size '1280*720'"),
         ("python absent.py\npython fit.py 'open", "train.py"),
         ("python fit.py --lr 1".encode("utf-16"), "fit.py --lr 1"),
     ],
@@ -46,9 +48,121 @@ def test_the_program_is_the_readmes(project, monkeypatch, readme, program):
     assert f"xpuify run --device rehearsal {program}" in commands(".")
 
 
+@pytest.mark.parametrize(
+    ("option", "documented", "given"),
+    [
+        ("p.add_argument('--device', default='cpu')", "-n 1", "-n 1 --device cuda"),
+        ("p.add_argument('-d', '--device', default='cuda')", "-d mps -n 1", "-d cuda -n 1"),
+        ("p.add_argument('--device', default='cpu')", "--device=cpu", "--device cuda"),
+        ("p.add_argument('--device', default='cpu')", "--device cuda:1", "--device cuda:1"),
+        ("p.add_argument('--device', default='cpu', choices=['cpu', 'gpu'])", "", "--device gpu"),
+        ("p.add_argument('--device', default='cpu', choices=['cpu', 'npu'])", "", ""),
+        ("p.add_argument('--device', default='cuda' if has_one else 'cpu')", "", ""),
+        ("p.add_argument('--device', default=0, type=int)", "", ""),
+        ("p.add_argument('--use-cuda', action='store_true')", "", "--use-cuda"),
+        ("p.add_argument('--cuda', action='store_true')", "--cuda", "--cuda"),
+        ("p.add_argument('--cuda', action='store_false')", "", ""),
+        ("p.add_argument('--gpu', type=int)", "", ""),
+        ("p.add_argument('--no-cuda', action='store_true')", "--no-cuda -n 1", "-n 1"),
+        ("click.option('--cuda', is_flag=True)", "", "--cuda"),
+        ("p.add_subparsers().add_parser('a').add_argument('--device', default='cpu')", "b", "b"),
+    ],
+)
+@pytest.mark.parametrize("where", ["fit.py", "opts.py"])
+def test_the_program_is_told_to_use_the_gpu(project, monkeypatch, option, documented, given, where):
+    files = {"README.md": f"python fit.py {documented}", "fit.py": f"import opts\n{TRAIN}", "opts.py": ""}
+    monkeypatch.chdir(project(files | {where: f"{files[where]}{option}\n"}))
+    assert f"xpuify run --device rehearsal fit.py {given}".strip() in commands(".")
+
+
+@pytest.mark.parametrize(
+    ("readme", "remark"),
+    [
+        ("", "Add what it requires: `data`, `--size`."),
+        ("python fit.py data/fox --size=0.5 --out runs/a", "The project does not hold `data/fox`."),
+        ("python fit.py README.md --size 1 --model Qwen/Qwen3-8B", "The arguments are the README's."),
+    ],
+)
+def test_the_step_says_what_the_program_lacks(project, readme, remark):
+    options = (
+        "p.add_argument('data')\np.add_argument('-s', '--size', required=True)\np.add_argument('more', nargs='*')\n"
+    )
+    steps = api.assess(project({"README.md": readme, "fit.py": TRAIN + options})).next_steps
+    assert next(step.purpose for step in steps if "xpuify run" in step.command).endswith(remark)
+
+
+def test_the_data_is_prepared_first(project, monkeypatch):
+    readme = "python data/prepare.py --small\npython fit.py\npython data/prepare.py --large\n"
+    monkeypatch.chdir(project({"README.md": readme, "fit.py": TRAIN, "data/prepare.py": "import os\n"}))
+    assert commands(".")[2:4] == ["python data/prepare.py --small", "xpuify run --device rehearsal fit.py"]
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        (
+            {"a.sh": "# vllm serve old/one\nvllm serve Qwen/Qwen3-8B", "README.md": "vllm serve b/c"},
+            "Qwen/Qwen3-8B --gpu b70",
+        ),
+        (
+            {"a.sh": "sglang serve \\\n  --model-path ${M:-Qwen/Qwen2.5-7B}"},
+            "Qwen/Qwen2.5-7B --gpu b70 --engine sglang",
+        ),
+        (
+            {"compose.yaml": "services:\n a:\n  image: vllm/vllm-openai\n  command:\n  - --model\n  - a/b\n"},
+            "a/b --gpu b70",
+        ),
+        (
+            {"Dockerfile": "FROM vllm/vllm-openai\n", "README.md": 'Use `--build-arg MODEL_NAME="a/b"`.'},
+            "a/b --gpu b70",
+        ),
+        ({"a.sh": "vllm serve /models/a/b\nvllm serve your-org/name\nvllm serve saved/last", "saved/a": ""}, None),
+    ],
+)
+def test_the_model_to_fit_is_the_projects(project, files, command):
+    fitting = [each for each in commands(project(files)) if each.startswith("xpuify fit")]
+    assert fitting == ([f"xpuify fit {command}"] if command else [])
+
+
+@pytest.mark.parametrize(
+    ("files", "listing"),
+    [
+        ({"requirements.txt": "flash-attn\n"}, "."),
+        ({"requirements.txt": "tqdm\n", "setup.sh": "pip install flash-attn\n"}, "."),
+        ({"requirements/gpu.txt": "flash-attn\n", "docs/requirements.txt": "triton\n"}, "requirements/gpu.txt"),
+        ({"environment.yml": "dependencies:\n- cudatoolkit\n", "pyproject.toml": "[tool.ruff]\n"}, None),
+    ],
+)
+def test_install_is_given_only_what_it_can_read(project, monkeypatch, files, listing):
+    monkeypatch.chdir(project(files))
+    installing = [each for each in commands(".") if each.startswith("xpuify install")]
+    assert installing == ([f"xpuify install {listing} --dry-run"] if listing else [])
+    assert not listing or declared.requirements(Path(listing))
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({"Makefile": "GPU=0\nNO_CUDA = 0\nUSE_CUDA ?= no # Off.\nk:\n\tnvcc k.cu\n"}, '"$home" GPU=1 USE_CUDA=yes'),
+        (
+            {"CMakeLists.txt": 'option(K_CUDA "Use it" OFF)\noption(K_GPU "" ON)\nenable_language(CUDA)\n'},
+            "nvcc -DK_CUDA=ON &&",
+        ),
+        ({"a.cu": "__global__ void a() {}\n"}, "xpuify cc -O2 k.cu"),
+    ],
+)
+def test_a_program_is_built_with_its_kernels(project, monkeypatch, files, words):
+    monkeypatch.chdir(project({"k.cu": KERNEL, **files}))
+    assert words in commands(".")[-1]
+
+
 def test_the_steps_for_an_endless_script_lead_to_a_verified_run(project, monkeypatch):
-    script = """import sys, torch
-model = torch.nn.Linear(int(open(sys.argv[1]).read()), 1).cuda()
+    script = """import argparse, torch
+parser = argparse.ArgumentParser()
+parser.add_argument("width")
+parser.add_argument("--device", default="cpu")
+options = parser.parse_args()
+model = torch.nn.Linear(int(open(options.width).read()), 1).to(options.device)
 optimizer = torch.optim.SGD(model.parameters(), 0.1)
 while True:
     model(torch.ones(2, 3, device="cuda")).square().sum().backward()
@@ -62,6 +176,8 @@ while True:
     paste(record, root)
     paste(check, root)
     assert (root / "-it's/reference-report/report.json").exists()
+    assert [each for each in commands("-it's") if " verify " in each] == [record, check]
+    assert api.assess("-it's").files_read == 1  # What the steps left behind is no part of the project.
 
 
 @pytest.mark.parametrize("nvcc", ["nvcc", "$(CUDA_PATH)/bin/nvcc"])

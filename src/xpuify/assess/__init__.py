@@ -9,6 +9,7 @@ from xpuify.assess import blockers, steps, usage, verdict
 from xpuify.assess.graph import Graph
 from xpuify.assess.layout import is_aside
 from xpuify.assess.model import Assessment, Blocker, Provider
+from xpuify.assess.texts import Texts
 from xpuify.catalog.terms import Handling
 from xpuify.scan import providers
 from xpuify.scan.facts import ProviderUse
@@ -31,9 +32,9 @@ def assess(
         inventory = scan(place, progress=progress)
         if compiler:
             compiler(place.root, inventory)
-        commands = [] if place.only else usage.documented_commands(place.root)
-    files_read, versions = len(inventory.files), dict[str, str]()
-    graph = Graph(inventory)
+        files_read, versions = len(inventory.files), dict[str, str]()
+        graph = Graph(inventory)
+        used = usage.usage(inventory, graph, Texts(place.root, is_one_file=bool(place.only)))
     if environment:
         versions = _add_environment(inventory, environment)
         graph = Graph(inventory, graph.entry_points)
@@ -45,7 +46,6 @@ def assess(
     repo_class, mixed = verdict.classify(findings, swaps)
     is_on_disk = place.label == str(place.only or place.root)
     folder = str(target) if is_on_disk else None
-    used = usage.usage(inventory, graph, commands)
     return Assessment(
         path=place.label,
         revision=place.revision,

@@ -6,7 +6,9 @@ from pathlib import PurePosixPath
 
 from xpuify.assess.kernels import OWN_KERNELS, translatable_builds
 from xpuify.assess.model import Blocker, Provider, Step
-from xpuify.assess.usage import Usage
+from xpuify.assess.program import Program
+from xpuify.assess.serving import Serving
+from xpuify.assess.usage import Build, Usage
 from xpuify.catalog.terms import Area, Handling
 from xpuify.scan.findings import Finding
 
@@ -35,11 +37,10 @@ def next_steps(
         if blocker.required and blocker.handling == Handling.MANUAL and blocker.name != OWN_KERNELS:
             yield Step(f"Replace `{blocker.name}`, which is required.", f"xpuify explain {blocker.name}")
     if findings:
-        yield Step("Check the machine that will run it.", "xpuify doctor", "xpu-runtime-preflight")
+        purpose = "Check the machine that will run it; with no Intel GPU, add `--device rehearsal`."
+        yield Step(purpose, "xpuify doctor", "xpu-runtime-preflight")
     if Area.DEPENDENCY in areas:
-        lists_them = not is_one_file or target.suffix == ".txt"
-        command = f"xpuify install {here} --dry-run" if lists_them else ""
-        yield Step("See how each dependency would be installed.", command)
+        yield _installing(root, usage.requirements)
     if Handling.PORT in handled:
         skill = "xpu-port" if Area.FRAMEWORK in areas else "xpu-container-run"
         yield Step("Read the rewrite, then apply it with `--write`.", f"xpuify port {here}", skill)
@@ -48,35 +49,50 @@ def next_steps(
             yield from _building(root, findings, usage)
         elif blocker.required and blocker.handling == Handling.BUILD:
             yield Step(f"Translate `{blocker.name}`, from a copy of its source.", f"xpuify explain {blocker.name}")
-    if usage.program and Area.FRAMEWORK in areas:
-        yield from _running(root, usage)
-    if Area.SERVING in areas:
-        subjects = " ".join(each.subject.lower() for each in findings)
-        engine = max(("vllm", "sglang"), key=subjects.count)
-        yield Step("Check that your model fits the card.", "xpuify fit --help", "model-can-it-fit")
-        yield Step("Start the server from the ported launch files.", "", f"{engine}-xpu-run")
+    if usage.program:
+        yield from _running(root, usage.program, usage.recording)
+    if usage.serving:
+        yield from _serving(usage.serving)
     if providers:
         command = f"xpuify port {here} --endpoint http://localhost:8000/v1"
         yield Step("Serve a model on XPU, and point the client at it.", command, "vllm-xpu-run")
-    if providers or Area.SERVING in areas:
+    if providers or usage.serving:
         yield Step("Plan the deployment.", "", "xpu-deploy-plan")
     if Handling.MANUAL in handled:
         yield Step("Work through the findings that need a change by hand.", "")
 
 
-def _running(root: PurePosixPath, usage: Usage) -> Iterator[Step]:
-    script, *arguments = usage.program
-    program = " ".join([_word(PurePosixPath(script)), *map(shlex.quote, arguments)])
+def _installing(root: PurePosixPath, requirements: str | None) -> Step:
+    if requirements is None:
+        return Step("Put its dependencies in a requirements file, and give that to `xpuify install`.", "")
+    command = f"xpuify install {_word(root / requirements)} --dry-run"
+    return Step("See how each dependency would be installed, then leave out `--dry-run`.", command)
+
+
+def _running(root: PurePosixPath, program: Program, recording: str) -> Iterator[Step]:
+    if program.preparation:
+        yield Step("Get its data, as the README does.", _inside(root, f"python {_line(program.preparation)}"))
+    line = _line(program.words)
     yield Step(
-        f"Try it unmodified; with an Intel GPU, leave out `--device rehearsal`. {usage.remark}".rstrip(),
-        _inside(root, f"xpuify run --device rehearsal {program}"),
+        f"Try it unmodified; with an Intel GPU, leave out `--device rehearsal`. {program.remark}".rstrip(),
+        _inside(root, f"xpuify run --device rehearsal {line}"),
         "torch-xpu-run",
     )
     yield Step(
         "Record its first steps as the reference; with an NVIDIA GPU, leave out `--device cpu`.",
-        _inside(root, f"xpuify verify record -o {usage.recording} --device cpu --steps 20 {program}"),
+        _inside(root, f"xpuify verify record -o {recording} --device cpu --steps 20 {line}"),
     )
-    yield Step("Compare the port with it.", _inside(root, f"xpuify verify check {usage.recording} --device rehearsal"))
+    yield Step("Compare the port with it.", _inside(root, f"xpuify verify check {recording} --device rehearsal"))
+
+
+def _serving(serving: Serving) -> Iterator[Step]:
+    options = "--gpu b70" if serving.engine == "vllm" else f"--gpu b70 --engine {serving.engine}"
+    if serving.model:
+        purpose, command = "Check that its model fits; name your card.", f"xpuify fit {serving.model} {options}"
+    else:
+        purpose, command = f"Check that your model fits your card, as in `xpuify fit MODEL {options}`.", ""
+    yield Step(purpose, command, "model-can-it-fit")
+    yield Step("Start the server from the ported launch files.", "", f"{serving.engine}-xpu-run")
 
 
 def _building(root: PurePosixPath, findings: list[Finding], usage: Usage) -> Iterator[Step]:
@@ -88,19 +104,26 @@ def _building(root: PurePosixPath, findings: list[Finding], usage: Usage) -> Ite
         on_demand = "The project's kernels are translated when `xpuify run` first loads them."
         yield Step(purpose if commands else on_demand, " && ".join(commands))
     else:
-        yield Step("Build the project with `xpuify cc` in place of nvcc.", _compiling(root, findings))
+        purpose = "Build it with `xpuify cc` for nvcc; with no Intel GPU, run it with `XPUIFY_DEVICE=rehearsal`."
+        yield Step(purpose, _compiling(root, usage.build))
 
 
-def _compiling(root: PurePosixPath, findings: list[Finding]) -> str:
-    paths = {each.path for each in findings}
-    if "CMakeLists.txt" in paths:
-        return _inside(root, f"cmake -B build -DCMAKE_CUDA_COMPILER={_TOOLKIT}/bin/nvcc && cmake --build build")
-    if paths & {"Makefile", "makefile", "GNUmakefile"}:
-        # A Makefile finds nvcc on the PATH, or through one of these variables.
-        variables = 'CUDA_HOME="$home" CUDA_PATH="$home"'
-        return _inside(root, f'home={_TOOLKIT} && PATH="$home/bin:$PATH" make {variables}')
-    sources = [path for path in paths if path.endswith(".cu")]
-    return f"xpuify cc -O2 {_word(root / sources[0])}" if len(sources) == 1 else "xpuify cc --help"
+def _compiling(root: PurePosixPath, build: Build | None) -> str:
+    match build:
+        case Build("cmake", switches):
+            configuring = " ".join(["cmake -B build", f"-DCMAKE_CUDA_COMPILER={_TOOLKIT}/bin/nvcc", *switches])
+            return _inside(root, f"{configuring} && cmake --build build")
+        case Build("make", switches):
+            # A Makefile finds nvcc on the PATH, or through one of these variables.
+            variables = " ".join(['CUDA_HOME="$home" CUDA_PATH="$home"', *switches])
+            return _inside(root, f'home={_TOOLKIT} && PATH="$home/bin:$PATH" make {variables}')
+        case Build("cc", [source]):
+            return f"xpuify cc -O2 {_word(root / source)}"
+    return ""
+
+
+def _line(words: tuple[str, ...]) -> str:
+    return " ".join([_word(PurePosixPath(words[0])), *map(shlex.quote, words[1:])])
 
 
 def _inside(root: PurePosixPath, command: str) -> str:
