@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from xpuify.cli import main
+
 LIKE_WINDOWS = """
 import multiprocessing, os, sys
 sys.modules.update(dict.fromkeys(["fcntl", "grp", "pty", "pwd", "resource", "termios", "torch"]))
@@ -32,3 +34,9 @@ def test_the_result_is_the_same(xpuify, project, command):
     done = subprocess.run(arguments, cwd=root, env=environment, capture_output=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.decode() == xpuify(*command.split(), cwd=root).stdout
+
+
+@pytest.mark.parametrize("command", ["run", "cc", "build", "verify", "tune", "doctor"])
+def test_the_rest_asks_for_linux(monkeypatch, capsys, command):
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert (main([command, "x"]), "WSL2" in capsys.readouterr().err) == (1, True)

@@ -24,3 +24,12 @@ def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def write_output(path: Path, data: bytes) -> None:
+    """A file that the user named. A link stays a link, and a pipe or a device, such as /dev/null, is written to."""
+    # /dev/stdout may lead to a plain file, which the shell holds open.
+    if (path.exists() and not path.is_file()) or path.parent in (Path("/dev"), Path("/dev/fd")):
+        path.write_bytes(data)
+    else:
+        write_atomically(path.resolve(), data)

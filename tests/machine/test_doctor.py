@@ -131,3 +131,10 @@ def test_the_computation_and_the_selftest_run_in_rehearsal(xpuify, tmp_path):
     details = {check["name"]: check["detail"] for check in saved["checks"] if check["status"] == "PASS"}
     assert "rehearsed on the CPU" in details["Computation"]
     assert details["Self-test"].startswith("1 of 1")
+
+
+def test_a_fault_of_the_cache_is_not_blamed_on_the_driver(xpuify, tmp_path):
+    (tmp_path / "theirs").touch()
+    tmp_path.chmod(0o777)
+    done = xpuify("doctor", "--device", "rehearsal", env={**os.environ, "XPUIFY_CACHE_DIR": str(tmp_path)})
+    assert "It stopped: another user can write in" in done.stdout and "driver" not in done.stdout

@@ -5,6 +5,7 @@ are another program's, `pass_through(arguments) -> int` in place of `main`. Shel
 """
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -30,6 +31,7 @@ COMMANDS = {
     "completion": "print the script that completes these commands in a shell",
 }
 
+_NEED_LINUX = ("run", "cc", "build", "verify", "tune", "doctor")
 _HOW_TO_INSTALL = {
     "torch": "torch",
     "llvmlite": "'xpuify[translate]'",
@@ -42,6 +44,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if "_ARGCOMPLETE" in os.environ:
         _module("completion").complete()
     command = overview().parse_args(arguments[:1] or ["--help"]).command
+    if command in _NEED_LINUX and sys.platform != "linux":
+        return _fail(command, "it needs Linux; on Windows, run it under WSL2", 1)
     try:
         return _call(command, list(arguments[1:]))
     except XpuifyError as error:
@@ -60,7 +64,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _module(command: str) -> ModuleType:
-    return importlib.import_module(f"{__name__}.{command}")
+    gc.disable()  # Importing makes many objects, and no garbage to look for among them.
+    try:
+        return importlib.import_module(f"{__name__}.{command}")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _call(command: str, arguments: list[str]) -> int:

@@ -16,7 +16,7 @@ from pathlib import Path
 from xpuify import api, report
 from xpuify.assess.model import Assessment, Verdict
 from xpuify.errors import InputError
-from xpuify.files import write_atomically
+from xpuify.files import write_output
 from xpuify.report import baseline
 from xpuify.report.progress import ProgressBar
 from xpuify.report.text import printable
@@ -85,9 +85,6 @@ def _save(assessment: Assessment, path: Path, format_name: str | None) -> None:
     suffix = path.suffix.removeprefix(".").lower()
     data = report.render(assessment, format_name or (suffix if suffix in report.FORMATS else "md")).encode()
     try:
-        if path.exists() and not path.is_file():
-            path.write_bytes(data)  # A pipe or a device, such as /dev/null, is written to and never replaced.
-        else:
-            write_atomically(path.resolve(), data)
+        write_output(path, data)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}; give -o another file") from None

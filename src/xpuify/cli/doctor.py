@@ -9,13 +9,12 @@ examples:
 import argparse
 import json
 import platform
-import sys
 from dataclasses import asdict
 from pathlib import Path
 
 from xpuify import __version__
-from xpuify.errors import InputError, XpuifyError
-from xpuify.files import write_atomically
+from xpuify.errors import InputError
+from xpuify.files import write_output
 from xpuify.report.text import printable
 
 
@@ -35,8 +34,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    if sys.platform != "linux":
-        raise XpuifyError("it needs Linux; on Windows, run it under WSL")
     from xpuify.machine import examine
     from xpuify.machine.check import verdict
 
@@ -53,7 +50,7 @@ def main(options: argparse.Namespace) -> int:
     about = {"xpuify": __version__, "kernel": platform.release(), "device": options.device}
     document = json.dumps({"schema": 1, "verdict": result, **about, "checks": list(map(asdict, checks))}, indent=2)
     if output:
-        write_atomically(output, f"{document}\n".encode())
+        write_output(output, f"{document}\n".encode())
     if options.json:
         print(document)
         return int(result == "BLOCKED")

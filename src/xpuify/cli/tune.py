@@ -19,44 +19,31 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from xpuify import tunings
-from xpuify.cli.run import count_own
+from xpuify.cli.program import ProgramParser, add_device_options, device_settings
 from xpuify.errors import InputError, XpuifyError
-from xpuify.run.settings import DEVICES, Settings, writable
-
-_TAKE_A_VALUE = ("--device", "--gpu", "--devices", "--leave", "--top", "--seconds", "--json", "--forget")
+from xpuify.files import write_output
+from xpuify.run.settings import writable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    add_device_options(parser)
     add = parser.add_argument
-    add("--device", choices=DEVICES, help="default: XPUIFY_DEVICE, or else xpu")
     add("--top", metavar="N", type=int, help="tune the N busiest (default: up to 5, each with 1%% of the time)")
     add("--seconds", metavar="S", type=float, default=120, help="when to stop trying variants of one (default: 120)")
     add("--json", metavar="FILE", help="also write the report as JSON")
-    add("--no-redirect", action="store_true", help="as for `xpuify run`")
-    add("--leave", metavar="PACKAGE", action="append", default=[], help="as for `xpuify run`")
-    add("--devices", metavar="N", type=int, help="as for `xpuify run`")
-    add("--gpu", metavar="CARD", help="in rehearsal, the card whose limits and spills to give (default: b70)")
     add("--list", action="store_true", help="show what is stored")
     add("--forget", metavar="PATTERN", help="remove what is stored for kernels of that name; '*' is all")
 
 
 def pass_through(arguments: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog="xpuify tune",
-        usage="%(prog)s [OPTIONS] (SCRIPT | -m MODULE | -- COMMAND) [ARGS]",
-        description=__doc__,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-    )
+    parser = ProgramParser("tune", __doc__)
     configure(parser)
-    own = count_own(arguments, _TAKE_A_VALUE)
-    options, words = parser.parse_args(arguments[:own]), arguments[own:]
+    options, words = parser.split(arguments)
     if options.list or options.forget is not None:
         if words:
             parser.error("--list and --forget take no program")
         return _list() if options.forget is None else _forget(options.forget)
-    if words in ([], ["--"], ["-m"]):
-        parser.error("name a script, a module after -m, or a command after --")
+    parser.require_program(words)
     if (options.top is not None and options.top < 1) or not options.seconds > 0:
         parser.error("--top and --seconds must be above zero")
     return _tune(options, words)
@@ -73,11 +60,10 @@ def _tune(options: argparse.Namespace, words: list[str]) -> int:
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, lambda number, _: sys.exit(128 + number))
     output = writable(options.json)
-    settings = Settings(options.device, not options.no_redirect, options.gpu, options.devices, leave=options.leave)
-    result = tune.tune(Program(words, settings.checked()), options.top, options.seconds)
+    result = tune.tune(Program(words, device_settings(options).checked()), options.top, options.seconds)
     print("", *report.as_lines(result), sep="\n", file=sys.stderr)
     if output:
-        Path(output).write_text(json.dumps(report.as_data(result), indent=2) + "\n", encoding="utf-8")
+        write_output(Path(output), f"{json.dumps(report.as_data(result), indent=2)}\n".encode())
     return 0
 
 

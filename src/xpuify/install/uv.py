@@ -7,21 +7,16 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 from xpuify import pip_settings
 from xpuify.errors import XpuifyError
 from xpuify.scan.secrets import masked
 
-_settings = cache(pip_settings.read)
-
 
 def uv(*arguments: str | Path, folder: Path, environment: Mapping[str, str] | None = None) -> None:
-    try:
-        from uv import find_uv_bin
-    except ModuleNotFoundError:
-        raise XpuifyError("it needs uv: pip install 'xpuify[install]'") from None
-    command = [find_uv_bin(), "pip", *arguments, "--quiet", "--python", sys.executable, "--no-sources"]
+    command = [_program(), "pip", *arguments, "--quiet", "--python", sys.executable, "--no-sources"]
     variables = {**_connection(), **os.environ, **(environment or {})}
     done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, errors="replace")
     if done.returncode:
@@ -38,6 +33,20 @@ def with_pips_places(options: Sequence[str]) -> list[str]:
         return ["--no-index", *(each for each in options if not each.startswith("--extra-index-url")), *links]
     index = [f"--index-url {pip.index}"] if pip.index else []
     return [*index, *(f"--extra-index-url {each}" for each in pip.extra_indexes), *options, *links]
+
+
+def _program() -> str:
+    if missing := [name for name in ("uv", "pip") if not find_spec(name)]:
+        raise XpuifyError(f"it needs {missing[0]}: pip install 'xpuify[install]'")
+    from uv import find_uv_bin
+
+    return find_uv_bin()
+
+
+@cache
+def _settings() -> pip_settings.PipSettings:
+    _program()  # A missing extra is named first.
+    return pip_settings.read()
 
 
 def _connection() -> dict[str, str]:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from xpuify.errors import XpuifyError
 from xpuify.machine import cards, drivers, software
 from xpuify.machine.check import Check, Status
 
@@ -37,7 +38,10 @@ def _compute(device: str) -> Iterator[Check]:
         else:
             yield Check("Computation", Status.PASS, f"{where} agrees with the CPU.")
     if done.returncode:
-        yield Check("Computation", Status.FAIL, f"It stopped: {_last_words(done)}", fix)
+        words = _last_words(done)
+        if words.startswith(XpuifyError.__module__):  # Such an error names its own next step.
+            words, fix = words.partition(": ")[2], ""
+        yield Check("Computation", Status.FAIL, f"It stopped: {words}", fix)
     elif not results:
         fix = "The Level Zero driver may be too old for the card, or too new for the kernel: upgrade both."
         yield Check("Computation", Status.FAIL, "torch finds no XPU device.", fix)

@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from rapidfuzz.distance import Levenshtein
-
 from xpuify.port.plan import Change, Plan
 from xpuify.scan import git
 
@@ -29,6 +27,8 @@ def unified(change: Change, prefix: str = "") -> bytes:
 
 
 def _hunks(before: bytes, after: bytes) -> Iterator[bytes]:
+    from rapidfuzz.distance import Levenshtein  # Slow to import, and an assessment needs no diff.
+
     old, new = (re.findall(rb"[^\n]*\n|[^\n]+", text) for text in (before, after))
     # difflib groups the changes, but would take longer to find them than the whole scan does.
     matcher = SequenceMatcher[str]()

@@ -7,8 +7,6 @@ import warnings
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
-import yaml
-
 from xpuify.scan import notebook, python
 from xpuify.scan.file import readers_for
 from xpuify.scan.python import outline
@@ -36,12 +34,21 @@ def _is_still_python(before: bytes, after: bytes) -> bool:
     return not outline.parse(after).root_node.has_error
 
 
+def _parse_yaml(text: str) -> None:
+    import yaml  # Slow to import, and many projects have none.
+
+    try:
+        list(yaml.parse(text))
+    except yaml.YAMLError as error:
+        raise ValueError(error) from None
+
+
 _PARSERS: dict[str, Callable[[str], object]] = {
     ".ipynb": json.loads,
     ".json": json.loads,
     ".toml": tomllib.loads,
-    ".yaml": lambda text: list(yaml.parse(text)),
-    ".yml": lambda text: list(yaml.parse(text)),
+    ".yaml": _parse_yaml,
+    ".yml": _parse_yaml,
 }
 
 
@@ -49,6 +56,6 @@ def _parses(parse: Callable[[str], object], text: bytes) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):  # Such as a project's invalid escapes.
             parse(text.decode(errors="replace"))
-    except (SyntaxError, ValueError, RecursionError, yaml.YAMLError):
+    except (SyntaxError, ValueError, RecursionError):
         return False
     return True

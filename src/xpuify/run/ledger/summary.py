@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from xpuify.files import write_output
 from xpuify.run.ledger.journal import Entry
 from xpuify.run.settings import Settings
 
@@ -35,7 +36,7 @@ def publish(counts: Counter[Entry], settings: Settings) -> None:
     lines = [] if settings.quiet else list(as_lines(ledger))
     if settings.ledger:
         try:
-            Path(settings.ledger).write_text(json.dumps(ledger, indent=2) + "\n", encoding="utf-8")
+            write_output(Path(settings.ledger), f"{json.dumps(ledger, indent=2)}\n".encode())
         except OSError as error:
             lines.append(f"cannot write {settings.ledger}: {error.strerror}")
     if sys.__stderr__ and not sys.__stderr__.closed:

@@ -1,13 +1,14 @@
 """YAML, Helm and Jinja templates of it, and JSON with or without comments."""
 
 import re
-from typing import Any
-
-import yaml
+from typing import TYPE_CHECKING, Any
 
 from xpuify.scan.parsing.tree import Kind, Node, check_size, collection, scalar
 from xpuify.scan.parsing.words import Word, blank, masked, without_templates
 from xpuify.scan.source import Source, Unreadable
+
+if TYPE_CHECKING:  # It is slow to import, and most projects have no YAML or JSON that mentions CUDA.
+    import yaml
 
 _TEMPLATE_LINE = re.compile(r"\{\{-? ?/\*(?s:.{0,4000}?)\*/ ?-?\}\}|^[ \t]*(?:\{\{.*\}\}|\{%.*%\})[ \t\r]*$", re.M)
 _JSON_TOKEN = re.compile(r'(?P<string>"(?:[^"\\\n]|\\.)*+"?)|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|\t')
@@ -48,6 +49,8 @@ def _lines(text: str) -> Node:
 
 
 def _parse(text: str, offset: int, language: str) -> Node:
+    import yaml
+
     root = parent = collection(Kind.LIST, offset)
     key: Word | None = None
     try:
@@ -73,7 +76,9 @@ def _span(event: Any) -> tuple[int, int]:
     return event.start_mark.index, event.end_mark.index
 
 
-def _node(event: yaml.NodeEvent, text: str, offset: int) -> Node:
+def _node(event: "yaml.NodeEvent", text: str, offset: int) -> Node:
+    import yaml
+
     start, end = _span(event)
     if isinstance(event, yaml.CollectionStartEvent):
         kind = Kind.MAP if isinstance(event, yaml.MappingStartEvent) else Kind.LIST
