@@ -91,6 +91,19 @@ def test_the_step_says_what_the_program_lacks(project, readme, remark):
     assert next(step.purpose for step in steps if "xpuify run" in step.command).endswith(remark)
 
 
+@pytest.mark.parametrize(
+    ("readme", "command"),
+    [
+        ("$ cd gans/first/\r\n$ python3 gan.py", "(cd gans/first && xpuify run --device rehearsal gan.py)"),
+        ("cd clone/gans && python first/gan.py -n 1", "(cd gans && xpuify run --device rehearsal first/gan.py -n 1)"),
+        ("cd clone\npip install .\n\npython gans/first/gan.py", "xpuify run --device rehearsal gans/first/gan.py"),
+    ],
+)
+def test_the_program_starts_where_the_readme_starts_it(project, monkeypatch, readme, command):
+    monkeypatch.chdir(project({"README.md": readme, "gans/first/gan.py": TRAIN}))
+    assert command in commands(".")
+
+
 def test_the_data_is_prepared_first(project, monkeypatch):
     readme = "python data/prepare.py --small\npython fit.py\npython data/prepare.py --large\n"
     monkeypatch.chdir(project({"README.md": readme, "fit.py": TRAIN, "data/prepare.py": "import os\n"}))

@@ -1,7 +1,7 @@
 """The script or notebook to try first, and the arguments with which it uses the GPU."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain, pairwise
@@ -16,15 +16,15 @@ from xpuify.scan.findings import Inventory
 
 _PREPARES = re.compile(r"(?i)(?:^|[/_])(?:prepare|preprocess|download|fetch)[^/]*$")
 _SETTINGS_MODULE = re.compile(r"(?i)(?:^|/)\w*(?:args|arguments|opts?|options|params|config|parser)\.py$")
-_PATH = re.compile(r"(?:\./)?[\w-][\w./-]*(?:/[\w.-]*|\.[a-z][a-z\d]{1,10})|\./[\w.-]+")
+_PATH = re.compile(r"(?:\./)?[\w-][\w./-]{0,200}(?:/[\w.-]{0,200}|\.[a-z][a-z\d]{1,10})|\./[\w.-]+")
 _NO_INPUT = re.compile(r"(?i)^-o$|out|save|log|work|result|dest|model|cache")  # A model may well be the hub's.
 
 
 @dataclass(frozen=True)
 class Program:
-    words: tuple[str, ...]  # The script or notebook, then its arguments.
-    remark: str = ""  # On the arguments.
-    preparation: tuple[str, ...] = ()  # The script that the README runs first, to get the data, and its arguments.
+    command: readme.Command
+    remark: str  # On its arguments.
+    preparation: readme.Command | None  # What the README runs first, to get the data.
 
 
 def likeliest(inventory: Inventory, graph: Graph, texts: Texts) -> Program | None:
@@ -37,7 +37,7 @@ def likeliest(inventory: Inventory, graph: Graph, texts: Texts) -> Program | Non
         """Unlike one that only fetches data."""
         return script != "setup.py" and not with_cuda.isdisjoint(graph.reached_from(script))
 
-    documented = list(readme.commands(texts.readme))
+    documented = list(readme.commands(texts.readme, set(inventory.files)))
     ranked = sorted(documented, key=lambda each: (is_aside(each.script), each.has_gaps))
     command = next((each for each in ranked if reaches_cuda(each.script)), None)
     earlier = documented[: documented.index(command)] if command else []
@@ -45,12 +45,12 @@ def likeliest(inventory: Inventory, graph: Graph, texts: Texts) -> Program | Non
     if command is None:
         return None
 
-    preparing = [each for each in earlier if _PREPARES.search(each.script) and each.script in inventory.files]
-    preparation = (preparing[-1].script, *preparing[-1].arguments) if preparing and not preparing[-1].has_gaps else ()
+    preparation = next((each for each in reversed(earlier) if _PREPARES.search(each.script)), None)
+    preparation = None if preparation and preparation.has_gaps else preparation
     declared = _options_of(command.script, inventory, graph, texts)
     arguments = options.on_gpu(command.arguments, declared)
-    absent = [] if preparation else _absent_inputs(command.arguments, texts)
-    return Program((command.script, *arguments), " ".join(_remarks(command, arguments, declared, absent)), preparation)
+    remark = " ".join(_remarks(command, arguments, declared, [] if preparation else _absent_inputs(command, texts)))
+    return Program(command._replace(arguments=tuple(arguments)), remark, preparation)
 
 
 def _mains(inventory: Inventory) -> set[str]:
@@ -75,10 +75,12 @@ def _options_of(script: str, inventory: Inventory, graph: Graph, texts: Texts) -
     return next(filter(None, (options.declared(texts.of(path)) for path in (script, *modules))), [])
 
 
-def _absent_inputs(arguments: Sequence[str], texts: Texts) -> list[str]:
-    words = ["", *(part for word in arguments for part in word.split("=", 1))]
+def _absent_inputs(command: readme.Command, texts: Texts) -> list[str]:
+    words = ["", *(part for word in command.arguments for part in word.split("=", 1))]
     named = [word for flag, word in pairwise(words) if not (flag.startswith("-") and _NO_INPUT.search(flag))]
-    return [word for word in named if len(word) < 200 and _PATH.fullmatch(word) and not texts.has(word)]
+    return [
+        word for word in named if _PATH.fullmatch(word) and not texts.has(command.folder + word)
+    ]
 
 
 def _remarks(

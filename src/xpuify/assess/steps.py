@@ -70,9 +70,9 @@ def _installing(root: PurePosixPath, requirements: str | None) -> Step:
 
 
 def _running(root: PurePosixPath, program: Program, recording: str) -> Iterator[Step]:
-    if program.preparation:
-        yield Step("Get its data, as the README does.", _inside(root, f"python {_line(program.preparation)}"))
-    line = _line(program.words)
+    if first := program.preparation:
+        yield Step("Get its data, as the README does.", _inside(root / first.folder, f"python {_line(first.words)}"))
+    root, line = root / program.command.folder, _line(program.command.words)
     yield Step(
         f"Try it unmodified; with an Intel GPU, leave out `--device rehearsal`. {program.remark}".rstrip(),
         _inside(root, f"xpuify run --device rehearsal {line}"),

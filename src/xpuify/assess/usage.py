@@ -39,12 +39,14 @@ class Usage:
 
 
 def usage(inventory: Inventory, graph: Graph, texts: Texts) -> Usage:
-    is_taken = texts.has("reference") and not texts.has("reference/recording.json")
+    program = likeliest(inventory, graph, texts)
+    recording = f"{program.command.folder if program else ''}reference"
+    is_taken = texts.has(recording) and not texts.has(f"{recording}/recording.json")
     return Usage(
         requirements=_requirements(inventory, texts),
         is_extension=is_extension(inventory),
         build=_build(inventory, texts),
-        program=likeliest(inventory, graph, texts),
+        program=program,
         recording="xpuify-reference" if is_taken else "reference",
         serving=serving(inventory.findings, texts),
     )
