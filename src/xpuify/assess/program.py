@@ -78,9 +78,7 @@ def _options_of(script: str, inventory: Inventory, graph: Graph, texts: Texts) -
 def _absent_inputs(command: readme.Command, texts: Texts) -> list[str]:
     words = ["", *(part for word in command.arguments for part in word.split("=", 1))]
     named = [word for flag, word in pairwise(words) if not (flag.startswith("-") and _NO_INPUT.search(flag))]
-    return [
-        word for word in named if _PATH.fullmatch(word) and not texts.has(command.folder + word)
-    ]
+    return [word for word in named if _PATH.fullmatch(word) and not texts.has(command.folder + word)]
 
 
 def _remarks(

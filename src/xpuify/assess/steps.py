@@ -106,6 +106,7 @@ def _building(root: PurePosixPath, findings: list[Finding], usage: Usage) -> Ite
     else:
         purpose = "Build it with `xpuify cc` for nvcc; with no Intel GPU, run it with `XPUIFY_DEVICE=rehearsal`."
         yield Step(purpose, _compiling(root, usage.build))
+        yield Step("To compare, use `xpuify verify record` on nvcc's build, and `verify check` on this one.", "")
 
 
 def _compiling(root: PurePosixPath, build: Build | None) -> str:

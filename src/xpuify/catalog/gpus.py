@@ -14,7 +14,6 @@ class Gpu:
     pci_id: int
     ocloc: str
     memory_gib: int  # Of one device, as torch counts them.
-    bandwidth_gbs: int
     sub_group_sizes: list[int]
     local_memory_kib: int
     fp64: bool = True

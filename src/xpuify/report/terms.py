@@ -1,13 +1,7 @@
 """What each term of the catalog means, in the words that every report and `xpuify explain` use."""
 
-from xpuify.assess.model import RepoClass, Verdict
+from xpuify.assess.model import RepoClass
 from xpuify.catalog.terms import Handling, Risk, Route
-
-VERDICTS = {
-    Verdict.COMPLETE: "Every file was read, and every finding has an automatic route or needs none.",
-    Verdict.PARTIAL: "The main path has a route, but something needs a person.",
-    Verdict.BLOCKED: "A required component has no route.",
-}
 
 REPO_CLASSES = {
     RepoClass.TRAINING_SCRIPT: "Python that drives the GPU through PyTorch",

@@ -11,7 +11,7 @@ from xpuify.scan.launch import images, settings, settle
 from xpuify.scan.parsing.words import Word, blank, masked
 from xpuify.scan.source import Source
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _STRING_OR_COMMENT = re.compile(rf"({_STRING})|(?:#|//).*|/\*(?s:.*?)(?:\*/|\Z)")
 _ENTRY = re.compile(
     rf"""\bvariable\s+"?(?P<variable>[\w-]+)"?
