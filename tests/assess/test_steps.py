@@ -159,7 +159,7 @@ def test_install_is_given_only_what_it_can_read(project, monkeypatch, files, lis
         ({"Makefile": "GPU=0\nNO_CUDA = 0\nUSE_CUDA ?= no # Off.\nk:\n\tnvcc k.cu\n"}, '"$home" GPU=1 USE_CUDA=yes'),
         (
             {"CMakeLists.txt": 'option(K_CUDA "Use it" OFF)\noption(K_GPU "" ON)\nenable_language(CUDA)\n'},
-            "nvcc -DK_CUDA=ON &&",
+            '"$home" -DK_CUDA=ON &&',
         ),
         ({"a.cu": "__global__ void a() {}\n"}, "xpuify cc -O2 k.cu"),
     ],
@@ -195,8 +195,17 @@ while True:
 
 @pytest.mark.parametrize("nvcc", ["nvcc", "$(CUDA_PATH)/bin/nvcc"])
 def test_the_step_for_a_makefile_builds_it(project, nvcc):
-    root = project({"k.cu": KERNEL, "Makefile": f"CUDA_PATH = /nowhere/cuda\nk: k.cu\n\t{nvcc} k.cu -o k\n"})
+    recipe = f"k: k.cu\n\tg++ -I/nowhere/cuda/include -c host.cpp\n\t{nvcc} k.cu host.o -o k\n"
+    files = {"host.cpp": "#include <cuda_runtime.h>\n", "Makefile": f"CUDA_PATH = /nowhere/cuda\n{recipe}"}
+    root = project({"k.cu": KERNEL, **files})
     assert paste(f"{commands(root)[-1]} > /dev/null && {root}/k", root.parent) == "ran\n"
+    assert api.assess(root).verdict == "COMPLETE"  # What xpuify built is not taken for NVIDIA's.
+
+
+def test_what_may_stop_a_build_is_named_before_it(project):
+    source = f"#ifdef FAST\n#include <cudnn.h>\n#endif\n{KERNEL}"
+    _, replacing, building, *_ = api.assess(project({"k.cu": source})).next_steps
+    assert replacing.purpose.endswith("stop at: `cuDNN`.") and building.command.startswith("xpuify cc")
 
 
 def test_a_torch_package_that_cmake_builds_goes_to_xpuify_build(project, monkeypatch):

@@ -9,10 +9,11 @@ from xpuify.assess.model import Blocker, Provider, Step
 from xpuify.assess.program import Program
 from xpuify.assess.serving import Serving
 from xpuify.assess.usage import Build, Usage
-from xpuify.catalog.terms import Area, Handling
+from xpuify.catalog.terms import Area, Handling, Route
 from xpuify.scan.findings import Finding
 
-_TOOLKIT = '"$(xpuify cc --home)"'
+_TOOLKIT = 'home="$(xpuify cc --home)"'
+_COMPILED = (Area.KERNEL, Area.BUILD)
 
 
 def next_steps(
@@ -104,6 +105,10 @@ def _building(root: PurePosixPath, findings: list[Finding], usage: Usage) -> Ite
         on_demand = "The project's kernels are translated when `xpuify run` first loads them."
         yield Step(purpose if commands else on_demand, " && ".join(commands))
     else:
+        refused = [each for each in findings if each.route == Route.BOUNDARY and each.rule.area in _COMPILED]
+        if names := list(dict.fromkeys(f"`{each.subject}`" for each in refused)):
+            some = ", ".join(names[:3]) + " and more" * (len(names) > 3)
+            yield Step(f"Replace or switch off what the build would stop at: {some}.", "")
         purpose = "Build it with `xpuify cc` for nvcc; with no Intel GPU, run it with `XPUIFY_DEVICE=rehearsal`."
         yield Step(purpose, _compiling(root, usage.build))
         yield Step("To compare, use `xpuify verify record` on nvcc's build, and `verify check` on this one.", "")
@@ -112,12 +117,15 @@ def _building(root: PurePosixPath, findings: list[Finding], usage: Usage) -> Ite
 def _compiling(root: PurePosixPath, build: Build | None) -> str:
     match build:
         case Build("cmake", switches):
-            configuring = " ".join(["cmake -B build", f"-DCMAKE_CUDA_COMPILER={_TOOLKIT}/bin/nvcc", *switches])
-            return _inside(root, f"{configuring} && cmake --build build")
+            # The second is for `find_package(CUDA)`, which heeds only it.
+            places = '-DCMAKE_CUDA_COMPILER="$home/bin/nvcc" -DCUDA_TOOLKIT_ROOT_DIR="$home"'
+            configuring = " ".join(["cmake -B build --no-warn-unused-cli", places, *switches])
+            return _inside(root, f"{_TOOLKIT} && {configuring} && cmake --build build")
         case Build("make", switches):
-            # A Makefile finds nvcc on the PATH, or through one of these variables.
+            # A Makefile finds the toolkit through one of these, or gives g++ a fixed folder that is not there.
+            paths = 'PATH="$home/bin:$PATH" CPATH="$home/include${CPATH:+:$CPATH}"'
             variables = " ".join(['CUDA_HOME="$home" CUDA_PATH="$home"', *switches])
-            return _inside(root, f'home={_TOOLKIT} && PATH="$home/bin:$PATH" make {variables}')
+            return _inside(root, f"{_TOOLKIT} && {paths} make {variables}")
         case Build("cc", [source]):
             return f"xpuify cc -O2 {_word(root / source)}"
     return ""

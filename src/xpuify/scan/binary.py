@@ -62,6 +62,7 @@ _LFS_POINTER = b"version https://git-lfs"
 _PTX = re.compile(rb"\.version\s+\d+\.\d|\.target\s+sm_|\.entry\s")
 _EMBEDDED = "embedded kernels"
 _KERNEL_SECTIONS = (b".nv_fatb", b"__nv_relfatbin")  # A Windows section's name is cut to eight letters.
+_TRANSLATED = b"XPUIFY"  # How the kernels that `xpuify cc` embeds begin.
 _DLL = re.compile(rb"(?<=[^a-zA-Z])([a-zA-Z][a-zA-Z_]{2,20}?)(?:64)?(?:_\d+){0,2}\.dll\0\Z")
 
 
@@ -113,6 +114,10 @@ def _elf_needs(file: BinaryIO) -> list[str]:
             table = elf.get_section(elf.get_shstrndx())
             file.seek(table["sh_offset"])
             section_names = file.read(min(table["sh_size"], _CHUNK_BYTES))
+        if b".nv_fatbin\0" in section_names and (kernels := elf.get_section_by_name(".nv_fatbin")):
+            file.seek(kernels["sh_offset"])
+            if file.read(len(_TRANSLATED)) == _TRANSLATED:
+                return []
     except (ELFError, ValueError, OverflowError, AssertionError, OSError) as error:
         raise Unreadable("a damaged ELF file") from error
 
