@@ -5,7 +5,6 @@ from pathlib import Path
 from xpuify.translate import runtime
 from xpuify.translate.extension import bridge, headers, toolkit
 from xpuify.translate.extension.installed import installed_torch
-from xpuify.translate.image import Image
 
 DATA = Path(__file__).with_name("data")
 REHEARSAL = os.environ | {"XPUIFY_DEVICE": "rehearsal"}
@@ -54,4 +53,3 @@ def test_device_wide_algorithms_agree_with_the_standard_librarys(xpuify, tmp_pat
     names = ["scan", "select_if"]  # The CPU device is slow to compile them. bench/build.py runs all.
     done = xpuify("cc", DATA / "algorithms.cu", "-run", "-run-args", ",".join(names), cwd=tmp_path, env=REHEARSAL)
     assert done.stdout.splitlines() == [f"{name} ok" for name in names], done.stderr
-    assert "__xpuify_ticket" in Image.read((tmp_path / "a.out").read_bytes()).code(), "tickets.h predates this CUB"

@@ -11,6 +11,7 @@ from xpuify.translate.lower.pipeline import STAGES, lower
 from xpuify.translate.lower.uniformity import divergent_blocks
 
 SOURCE = """
+#include <cassert>
 #define KERNEL extern "C" __global__ void
 #define T threadIdx.x
 struct Arguments { int unused; float* data; char flag; int count; };
@@ -48,6 +49,10 @@ KERNEL column(int* p, int n) {
   *p = s;
 }
 KERNEL wrapping(int* p, unsigned n) { int s = 0; for (unsigned k = 0; k < n; ++k) s += p[k * n + T]; *p = s; }
+KERNEL asserting(int* p) { assert(p[0]); assert(p[1] < T); if (p[2]) assert(p[3]); assert(p[4]); }
+KERNEL in_two_arms(int* p) {
+  if (T & *p) p[T] = __shfl_sync(~0u, __shfl_sync(~0u, T, 1), 2); else p[T + 64] = __ballot_sync(~0u, p[T]);
+}
 KERNEL polling(volatile int* flag) { while (!*flag) {} }
 KERNEL __launch_bounds__(128) bounded(int* p) { p[T] = 1; }
 """
@@ -213,6 +218,12 @@ def test_an_array_that_is_only_copied_moves_by_words_and_takes_no_memory(lowered
 def test_a_loop_widens_an_index_only_if_it_may_wrap(lowered, name, expected):
     (body,) = flow.loops(lowered(name).entry).values()
     assert any(it.op in ("sext", "zext") for block in body for it in block.instructions) == expected
+
+
+@pytest.mark.parametrize("name", ["asserting", "in_two_arms"])
+def test_a_kernel_has_one_copy_of_the_code_that_reports_failure(lowered, name):
+    claims = [it for it in lowered(name).entry.instructions() if it.op == "atomicrmw" and "add" in it.flags]
+    assert len(claims) == 1  # Of room for the message.
 
 
 def test_volatile_global_memory_is_read_past_the_cache(lowered):

@@ -27,6 +27,7 @@ ATTRIBUTES = {
     "clock": "nounwind willreturn memory(inaccessiblemem: readwrite)",
     "compare_exchange": "nounwind willreturn",
     "exit": "nounwind noreturn",
+    "fail": "nounwind noreturn",
 }
 WARP = {"lane", "warp_barrier", "shuffle", "ballot"}
 

@@ -8,7 +8,7 @@ from xpuify import cache
 from xpuify.translate import toolchain
 from xpuify.translate.ir.module import Module
 
-PUBLIC = {"vprintf", "__assertfail", "malloc", "free", "__xpuify_ticket"}  # What CUDA programs call by name.
+PUBLIC = {"vprintf", "__assertfail", "malloc", "free"}  # What CUDA programs call by name.
 
 # Unoptimised, so that a routine which stands in for an operation is not turned back into that operation.
 _FLAGS = "--target=nvptx64-nvidia-cuda -nogpulib -march=sm_80 -std=c++20 -O2 -Xclang -disable-llvm-passes -S -emit-llvm"

@@ -20,10 +20,12 @@ void __spirv_barrier();
 u64 __spirv_clock();
 u32 __spirv_shared_size();
 [[noreturn]] void __spirv_exit();
+[[noreturn]] void __spirv_fail(const char* message, const char* file, u32 line, const char* function);
 
 u32 __xpuify_tid_x(), __xpuify_tid_y(), __xpuify_tid_z();
 u32 __xpuify_ntid_x(), __xpuify_ntid_y();
 u32 __xpuify_ctaid_x(), __xpuify_ctaid_y(), __xpuify_ctaid_z();
+u32 __xpuify_nctaid_x(), __xpuify_nctaid_y(), __xpuify_nctaid_z();
 }
 
 template <class To, class From>

@@ -84,11 +84,20 @@ EXPORT int vprintf(const char* format, const char* arguments) {
   return format ? report(standard_output, format, arguments) : -1;
 }
 
-// How many of a kernel's `blocks` asked before this one. The last leaves the count at zero, for the next kernel.
-EXPORT u32 __xpuify_ticket(u32 blocks) {
-  const u32 ticket = __atomic_fetch_add(&__xpuify_status.tickets, 1, __ATOMIC_RELAXED);
-  if (ticket == blocks - 1) __atomic_fetch_sub(&__xpuify_status.tickets, blocks, __ATOMIC_RELAXED);
-  return ticket;
+// A block's index, by how many started before it. The last leaves the count at zero, for the stream's next kernel.
+EXPORT void __xpuify_take_turn(u32* index) {
+  static u32 SHARED ticket;
+  const u32 width = __xpuify_nctaid_x(), height = __xpuify_nctaid_y();
+  const u64 blocks = u64{width} * height * __xpuify_nctaid_z();
+  const bool countable = blocks >> 32 == 0;
+  if (countable && (__xpuify_tid_x() | __xpuify_tid_y() | __xpuify_tid_z()) == 0) {
+    ticket = __atomic_fetch_add(&__xpuify_status.tickets, 1, __ATOMIC_RELAXED);
+    if (ticket == blocks - 1) __atomic_fetch_sub(&__xpuify_status.tickets, blocks, __ATOMIC_RELAXED);
+  }
+  __spirv_barrier();
+  index[0] = countable ? ticket % width : __xpuify_ctaid_x();
+  index[1] = countable ? ticket / width % height : __xpuify_ctaid_y();
+  index[2] = countable ? ticket / width / height : __xpuify_ctaid_z();
 }
 
 EXPORT void __xpuify_trap() {
@@ -114,6 +123,10 @@ EXPORT void __xpuify_stack_overflow(u32 bytes) {
 }
 
 EXPORT void __assertfail(const char* message, const char* file, u32 line, const char* function, u64) {
+  __spirv_fail(message, file, line, function);
+}
+
+EXPORT void __xpuify_report_assertion(const char* message, const char* file, u32 line, const char* function) {
   const struct {
     const char* file;
     u32 line;
@@ -129,5 +142,4 @@ EXPORT void __assertfail(const char* message, const char* file, u32 line, const 
   report(standard_error, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
          reinterpret_cast<const char*>(&arguments));
   __xpuify_status.error = assertion_failed;
-  __spirv_exit();
 }

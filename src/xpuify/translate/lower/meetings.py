@@ -8,7 +8,7 @@ from xpuify.translate import primitives
 from xpuify.translate.ir import flow
 from xpuify.translate.ir.builder import Builder, rewrite
 from xpuify.translate.ir.types import I32, VOID
-from xpuify.translate.ir.values import NOTHING, Block, Instruction, Value
+from xpuify.translate.ir.values import NOTHING, Block, Function, Instruction, Value, number
 from xpuify.translate.lower.kernel import Kernel
 from xpuify.translate.lower.uniformity import divergent_blocks
 
@@ -33,12 +33,32 @@ def run(kernel: Kernel) -> None:
                     elsewhere.setdefault(meeting, []).append(lanes)
             block.instructions[-1:-1] = builder.instructions
 
-    def check(builder: Builder, it: Instruction) -> Value | None:
+    absent = _checked_at_the_end(entry) if elsewhere else NOTHING
+
+    def note(builder: Builder, it: Instruction) -> Value | None:
         for lanes in elsewhere.get(it, ()):
-            builder.call("__xpuify_check_meeting", VOID, builder.binary("and", it.arguments[0], lanes))
+            missed = builder.binary("and", it.arguments[0], lanes)
+            builder.store(builder.binary("or", builder.load(I32, absent), missed), absent)
         return NOTHING if it in meetings else None
 
-    rewrite(entry, check)
+    rewrite(entry, note)
+
+
+def _checked_at_the_end(function: Function) -> Value:
+    """A variable for the lanes that were missed. The code that reports them is long, so there is one copy of it."""
+    start, end = Builder([]), Block()
+    absent = start.alloca(I32)
+    start.store(number(I32, 0), absent)
+    function.blocks[0].instructions[:0] = start.instructions
+    for block in function.blocks:
+        if block.instructions[-1].op == "ret":
+            block.instructions.pop()
+            Builder(block.instructions).branch(end)
+    builder = Builder(end.instructions)
+    builder.call("__xpuify_check_meeting", VOID, builder.load(I32, absent))
+    builder.add("ret", VOID)
+    function.blocks.append(end)
+    return absent
 
 
 def _within(instructions: set[Instruction], blocks: set[Block]) -> set[Instruction]:

@@ -2,9 +2,9 @@
 // larger values must take its other way: the value, a fence, and then the status.
 #pragma once
 
-#include <xpuify/cub/tickets.h>
+#include <cub/version.cuh>
 
-#ifdef XPUIFY_TICKETS
+#if defined(__CUDACC__) && CUB_MAJOR_VERSION == 3 && CUB_MINOR_VERSION == 6
 #include <cub/detail/strong_load.cuh>
 #include <cub/detail/strong_store.cuh>
 #include <cub/detail/uninitialized_copy.cuh>

@@ -1,5 +1,0 @@
-#pragma once
-
-#include <xpuify/cub/begin_tickets.inc>
-#include_next <cub/agent/agent_unique_by_key.cuh>
-#undef blockIdx
