@@ -3,6 +3,7 @@
 #include <ATen/cuda/CUDAEvent.h>
 #include <ATen/cuda/CUDAGeneratorImpl.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
 #include <ATen/ops/zeros.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAGuard.h>
@@ -68,6 +69,12 @@ void uniform_into(const at::Tensor& out) {
   C10_CUDA_KERNEL_LAUNCH_CHECK();
 }
 
+at::Tensor in_own_memory(const at::Tensor& values) {
+  void* memory;
+  AT_CUDA_CHECK(cudaMalloc(&memory, values.nbytes()));
+  return at::from_blob(memory, values.sizes(), cudaFree, values.options()).copy_(values);
+}
+
 at::Tensor gram(const at::Tensor& rows) {
   const int count = rows.size(0), width = rows.size(1);
   const auto out = at::empty({count, count}, rows.options());
@@ -82,6 +89,7 @@ TORCH_LIBRARY(sample, m) {
   m.def("gram(Tensor rows) -> Tensor");
   m.def("uniform", uniform);
   m.def("uniform_into", uniform_into);
+  m.def("in_own_memory", in_own_memory);
   m.def("warp_size", [] { return int64_t{at::cuda::getCurrentDeviceProperties()->warpSize}; });
 }
 

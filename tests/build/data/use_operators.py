@@ -30,6 +30,8 @@ for reachable in (torch.zeros(8).pin_memory(), torch.zeros(9, device="cuda")[1:]
 
 rows = torch.randint(8, (6, 4), device="cuda").float()
 assert torch.equal(sample.gram(rows), rows @ rows.T)
+assert torch.equal(sample.gram(sample.in_own_memory(rows)), rows @ rows.T)
+assert torch.equal(sample.column_sums(sample.in_own_memory(rows.half())), rows.half().sum(0))
 with torch.autocast("cuda"):
     assert sample.gram(rows.half()).dtype == torch.float32
 

@@ -203,6 +203,12 @@ def test_torchscript(tmp_path):
             assert_close(scripted(batch), model(batch))
 
 
+def test_torchscript_indexes_with_tensors():
+    script = torch.jit.CompilationUnit("def moved(x, i):\n  x[:, i] = x[:, i + 1]\n  return x[i]")
+    values, places = torch.arange(9.0).view(3, 3), torch.tensor([1, 0])
+    assert_close(script.moved(values.xpu(), places.xpu()).cpu(), script.moved(values, places))
+
+
 def test_the_profiler_has_an_xpu_activity():
     values = torch.ones(64, 64, device="xpu")
     with torch.profiler.profile(

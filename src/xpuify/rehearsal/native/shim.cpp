@@ -9,6 +9,9 @@
 
 namespace rehearsal {
 
+// The device of memory that an extension got from cudaMalloc, or -1. On a card, torch's context would know it.
+int (*device_of_extensions)(const void* pointer) = [](const void*) { return -1; };
+
 struct Hooks final : at::XPUHooksInterface {
     void init() const override {}
     bool isBuilt() const override { return true; }
@@ -44,10 +47,13 @@ struct Hooks final : at::XPUHooksInterface {
     }
 
     c10::Device getDeviceFromPtr(void* pointer) const override {
-        Lock lock(bookkeeping);
-        Block* block = block_around(pointer);
-        TORCH_CHECK(block && block->device != PINNED, "ptr is not a device type pointer.");
-        return {XPU, block->device};
+        if (Lock lock(bookkeeping); Block* block = block_around(pointer)) {
+            TORCH_CHECK(block->device != PINNED, "ptr is not a device type pointer.");
+            return {XPU, block->device};
+        }
+        const c10::DeviceIndex device = device_of_extensions(pointer);
+        TORCH_CHECK(device >= 0, "ptr is not a device type pointer.");
+        return {XPU, device};
     }
 };
 
@@ -149,6 +155,8 @@ EXPORTED const char* rehearsal_allocation_around(const void* pointer, size_t* si
     *size = block ? block->size : 0;
     return block ? static_cast<const char*>(block->memory->get()) : nullptr;
 }
+
+EXPORTED void rehearsal_join_extensions(decltype(device_of_extensions) device_of) { device_of_extensions = device_of; }
 
 EXPORTED void rehearsal_mark_bad_fork() { in_bad_fork = true; }
 

@@ -24,7 +24,8 @@ inline void run_cpu_kernel(const c10::OperatorHandle& op, Stack* stack) {
 inline void map_tensors(c10::IValue& value, c10::function_ref<at::Tensor(const at::Tensor&)> change) {
     if (value.isTensor() && value.toTensor().defined()) {
         value = change(value.toTensor());
-    } else if (value.isList() && (value.isTensorList() || value.isOptionalTensorList())) {
+    } else if (value.isList() && std::ranges::any_of(value.toListRef(), &c10::IValue::isTensor)) {
+        // Not by the list's type: isOptionalTensorList is false for those that TorchScript makes.
         auto list = value.toList().copy();
         for (size_t index = 0; index < list.size(); index++) {
             c10::IValue element = list.get(index);

@@ -1,6 +1,7 @@
 // Puts the CUDA runtime on torch's devices and queues. XPUIFY_ON_XPU is set when torch has a real XPU back end.
 #include <c10/core/DeviceGuard.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
+#include <c10/util/ScopeExit.h>
 #include <xpuify/embed.h>
 #include <xpuify/torch_bridge.h>
 
@@ -38,6 +39,9 @@ int current_device() { return backend().getDevice().index(); }
 bool (*rehearsal_is_capturing)();
 void (*rehearsal_capture_work)(const std::function<void()>& work);
 
+// The runtime and the rehearsal device each ask the other about memory that they do not know.
+thread_local bool runtime_is_asking = false;
+
 #if XPUIFY_ON_XPU
 
 void* current_queue(int device) { return &c10::xpu::getCurrentXPUStream(device).queue(); }
@@ -52,6 +56,8 @@ int device_of(const void* pointer) try {
   const auto& hooks = at::detail::getXPUHooks();
   // A graph keeps memory whose tensors are gone.
   if (replaying || hooks.isPinnedPtr(pointer)) return current_device();
+  runtime_is_asking = true;
+  const auto answered = c10::make_scope_exit([] { runtime_is_asking = false; });
   return hooks.getDeviceFromPtr(const_cast<void*>(pointer)).index();
 } catch (const c10::Error&) {
   return -1;
@@ -135,6 +141,12 @@ using namespace xpuify::bridge;
 void xpuify_join_rehearsal(decltype(rehearsal_is_capturing) is_capturing, decltype(rehearsal_capture_work) capture) {
   rehearsal_is_capturing = is_capturing;
   rehearsal_capture_work = capture;
+}
+
+int xpuify_device_of_allocation(const void* pointer) {
+  cudaPointerAttributes memory;
+  if (runtime_is_asking || cudaPointerGetAttributes(&memory, pointer)) return -1;
+  return memory.type == cudaMemoryTypeDevice ? memory.device : -1;
 }
 
 const char* xpuify_dispatch_key(const char* key) {

@@ -38,6 +38,7 @@ def load_bridge() -> ctypes.CDLL:
 
     def join(shim: ModuleType) -> None:
         loaded.xpuify_join_rehearsal(shim.native.rehearsal_is_capturing, shim.native.rehearsal_capture_work)
+        shim.native.rehearsal_join_extensions(loaded.xpuify_device_of_allocation)
 
     when_imported("xpuify.rehearsal.shim", join)
     return loaded
