@@ -17,7 +17,9 @@ def build(xpuify, project, tmp_path):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PIP_")}
     environment |= {"PIP_CONFIG_FILE": os.devnull, "PIP_INDEX_URL": (tmp_path / "index").as_uri()}
 
-    def build(release, checksum=hashlib.sha256(sdist.read_bytes()).hexdigest(), pip_conf=None):  # noqa: B008
+    def build(release, checksum=hashlib.sha256(sdist.read_bytes()).hexdigest(), pip_conf=None, index=None):  # noqa: B008
+        if index:
+            environment["PIP_INDEX_URL"] = index.as_uri()
         if pip_conf:
             (tmp_path / "pip.conf").write_text(pip_conf)
             environment["PIP_CONFIG_FILE"] = str(tmp_path / "pip.conf")
@@ -29,6 +31,12 @@ def build(xpuify, project, tmp_path):
 
 def test_an_sdist_is_fetched_whatever_it_requires_and_runs_only_to_build(build):
     assert "setup.py ran for bdist_wheel" in build("Tiny==1").stderr
+
+
+def test_an_sdist_from_one_index_is_not_taken_for_anothers(build, tmp_path):
+    assert "setup.py ran" in build("tiny==1").stderr
+    (tmp_path / "other").mkdir()
+    assert "tiny==1 has no sdist" in build("tiny==1", index=tmp_path / "other").stderr
 
 
 def test_a_release_that_is_missing_or_damaged_is_named(build):

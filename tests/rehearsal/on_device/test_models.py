@@ -204,7 +204,7 @@ def test_torchscript(tmp_path):
 
 
 def test_torchscript_indexes_with_tensors():
-    script = torch.jit.CompilationUnit("def moved(x, i):\n  x[:, i] = x[:, i + 1]\n  return x[i]")
+    script = torch.jit.CompilationUnit("def moved(x, i):\n  x[:, i] = x[:, i + 1]\n  return x[i]\n")
     values, places = torch.arange(9.0).view(3, 3), torch.tensor([1, 0])
     assert_close(script.moved(values.xpu(), places.xpu()).cpu(), script.moved(values, places))
 

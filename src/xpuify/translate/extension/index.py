@@ -11,16 +11,15 @@ from unearth import PackageFinder, UnpackError
 from unearth.auth import MultiDomainBasicAuth
 from unearth.fetchers import Fetcher, PyPIClient
 
-from xpuify import pip_settings
 from xpuify.errors import InputError, XpuifyError
+from xpuify.pip_settings import PipSettings
 from xpuify.scan.secrets import masked
 
 _PYPI = "https://pypi.org/simple"
 _ATTEMPTS = 3
 
 
-def download(release: Requirement, folder: Path) -> None:
-    settings = pip_settings.read()
+def download(release: Requirement, settings: PipSettings, folder: Path) -> None:
     indexes = [] if settings.no_index else [settings.index or _PYPI, *settings.extra_indexes]
     links = settings.links
     with _client(settings, indexes) as client:
@@ -46,7 +45,7 @@ def _fetch(finder: PackageFinder, release: Requirement, folder: Path, places: st
         shutil.copy(file, folder)
 
 
-def _client(settings: pip_settings.PipSettings, indexes: list[str]) -> PyPIClient:
+def _client(settings: PipSettings, indexes: list[str]) -> PyPIClient:
     context = ssl.create_default_context(cafile=settings.cert)
     if settings.client_cert:
         context.load_cert_chain(settings.client_cert)

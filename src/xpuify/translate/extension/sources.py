@@ -6,7 +6,7 @@ from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from xpuify import cache
+from xpuify import cache, pip_settings
 from xpuify.errors import InputError, XpuifyError
 from xpuify.scan.archive import unpack
 from xpuify.scan.secrets import masked
@@ -37,14 +37,18 @@ def locate(target: str) -> Path | Requirement:
 
 
 def download(release: Requirement) -> Path:
+    settings = pip_settings.read()
+
     def fetch(folder: Path) -> None:
         try:
             from xpuify.translate.extension import index  # Its HTTP client is slow to import.
         except ModuleNotFoundError as error:
             raise XpuifyError(f"{error.name} is not installed; run `pip install 'xpuify[translate]'`") from None
-        index.download(release, folder)
+        index.download(release, settings, folder)
 
-    return next(cache.entry("sdists", cache.key(str(release)), fetch).iterdir())
+    # A private index may have another project under the same name.
+    places = (settings.no_index, settings.index, settings.extra_indexes, settings.links)
+    return next(cache.entry("sdists", cache.key(str(release), str(places)), fetch).iterdir())
 
 
 def copy(origin: Path, folder: Path) -> Path:
