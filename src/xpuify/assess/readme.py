@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from xpuify.scan.secrets import masked
 
+_LONGEST_COMMAND = 10_000
 _COMMAND = re.compile(
     r"""^[ \t]*(?:[$>][ ]+)?
         (?: cd[ ]+ (?P<folder>[\w./-]+) [ \t]* (?:&&[ ]*|\r?$) )?
@@ -38,7 +39,7 @@ def commands(readme: str, files: Container[str]) -> Iterator[Command]:
     entered = ""
     for match in _COMMAND.finditer(readme):
         entered = posixpath.normpath(match["folder"]) + "/" if match["folder"] else entered
-        if not match["line"]:
+        if not match["line"] or len(match["line"]) > _LONGEST_COMMAND:
             continue
         own = _OWN_WORDS.match(re.sub(r"\\\r?\n", " ", match["line"]))
         try:
