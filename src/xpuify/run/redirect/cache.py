@@ -14,6 +14,7 @@ from xpuify import cache
 from xpuify.files import write_atomically
 from xpuify.run import ledger
 from xpuify.run.ledger.journal import Entry
+from xpuify.run.redirect import built
 
 _RULES = ("scan/python", "scan/python/rules", "port", "catalog/data", "run/redirect", "run/standin")
 
@@ -23,7 +24,7 @@ edited_sources: dict[str, str] = {}
 
 def redirected(source: bytes, path: str) -> CodeType | None:
     """The code to run in place of this source, or None if it needs no change, or is not valid Python."""
-    entry = _entry(cache.key(_rules_version(), path, source))
+    entry = _entry(cache.key(_rules_version(), path, source, *sorted(built.modules())))
     try:
         code, edited, notes = marshal.loads(entry.read_bytes() if entry else b"")
     except (OSError, EOFError, ValueError, TypeError):

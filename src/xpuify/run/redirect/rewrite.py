@@ -13,14 +13,12 @@ from typing import NamedTuple
 from xpuify.catalog.terms import Handling, Risk
 from xpuify.port.edits import Overlap, applied
 from xpuify.run.ledger.journal import Entry
-from xpuify.run.redirect import cache, cuda_names, device_names, places
+from xpuify.run.redirect import built, cache, cuda_names, device_names, places
 from xpuify.run.redirect.syntax import STAND_IN, File
 from xpuify.scan import python
 from xpuify.scan.facts import Edit, Hit
 from xpuify.scan.source import Context, Source, Style, Unreadable
 
-# A compiled module that imports at all was built by `xpuify build`, so its guards may open.
-_CONTEXT = Context(style=Style.REDIRECT, has_kernels=True)
 _TESTS = ("device-availability", "is-cuda", "device-test", "cuda-version", "backend-flag")
 # The stand-in does better at these than an edit can: it keeps a class's own `cuda` method, and CUDA's properties.
 _STOOD_IN = ("cuda-method", "own-cuda-method", "tensor-type", "compute-capability", "device-property")
@@ -44,8 +42,10 @@ def compiled(source: bytes, path: str) -> tuple[CodeType | None, str, list[tuple
 
 
 def rewritten(saved: bytes, path: str) -> Rewritten:
+    # A compiled module that imports at all was built by `xpuify build`, so its guards may open.
+    context = Context(style=Style.REDIRECT, has_kernels=True, extensions=built.modules())
     try:
-        return _rewritten(Source(PurePosixPath(path), decode_source(saved).encode(), _CONTEXT))
+        return _rewritten(Source(PurePosixPath(path), decode_source(saved).encode(), context))
     except (SyntaxError, ValueError):
         return Rewritten(None, "", [])  # Python reports it, in its own words.
     except (Unreadable, Overlap, RecursionError) as error:
