@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from xpuify.cli import main
-from xpuify.verify import recording
+from xpuify.verify import folders
 
 SAMPLE = Path(__file__).parent / "data" / "recordings" / "draws"
 CUDA_ONLY = """\
@@ -95,7 +95,7 @@ def test_help_needs_no_extra():
         subprocess.run([sys.executable, "-c", start, "verify", *words], capture_output=True, text=True)
         for words in (["record", "--help"], ["check", "reference"])
     )
-    assert (helped.returncode, f"(default: {recording.DEFAULT_BUDGET_MIB})" in helped.stdout) == (0, True)
+    assert (helped.returncode, f"(default: {folders.DEFAULT_BUDGET_MIB})" in helped.stdout) == (0, True)
     assert (refused.returncode, "pip install 'xpuify[verify]'" in refused.stderr) == (1, True)
 
 

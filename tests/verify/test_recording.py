@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from xpuify.errors import InputError, XpuifyError
-from xpuify.verify import recording
+from xpuify.verify import folders, recording
 from xpuify.verify.trace import Key, Kind
 
 SAMPLE = Path(__file__).parent / "data" / "recordings" / "demo"
@@ -22,7 +22,7 @@ def copy(tmp_path):
 
 
 def edit_index(folder, **changes):
-    index = folder / recording.INDEX
+    index = folder / folders.INDEX
     index.write_text(json.dumps(json.loads(index.read_text()) | changes))
 
 
@@ -87,7 +87,7 @@ def test_a_malformed_index_is_refused(copy, change):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_an_index_that_an_editor_saved_still_opens(copy, encoding):
-    index = copy / recording.INDEX
+    index = copy / folders.INDEX
     index.write_bytes(index.read_text().replace("\n", "\r\n").encode(encoding))
     assert recording.load(copy).trace.events
 
@@ -100,14 +100,14 @@ def test_it_never_writes_over_other_files(tmp_path):
 
 
 def test_a_failed_write_leaves_nothing(tmp_path, monkeypatch):
-    write = recording.write_atomically
+    write = folders.write_atomically
 
     def until_the_disk_is_full(path, data):
         if path.name == recording.SUMMARIES:
             raise OSError(28, "No space left on device")
         write(path, data)
 
-    monkeypatch.setattr(recording, "write_atomically", until_the_disk_is_full)
+    monkeypatch.setattr(folders, "write_atomically", until_the_disk_is_full)
     with pytest.raises(XpuifyError, match=r"cannot write .*make room"):
         recording.save(recording.load(SAMPLE), tmp_path / "new")
     assert list(tmp_path.iterdir()) == []

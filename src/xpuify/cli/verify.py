@@ -1,11 +1,13 @@
 """Record what a script computes on a reference device, or check that its port computes the same.
 
 A check names the first operation that differs, saves a script that reproduces it, and writes the porting report.
+A compiled program is compared by what it prints.
 
 examples:
   xpuify verify record -o reference --steps 20 train.py     # beside an NVIDIA GPU; or add --device cpu
   xpuify verify check reference                             # beside an Intel GPU; or add --device rehearsal
   xpuify verify check reference --no-redirect train_xpu.py --batch 8
+  xpuify verify record -o printed ./built-by-nvcc && xpuify verify check printed ./built-by-xpuify
 """
 
 import argparse
@@ -19,6 +21,7 @@ from xpuify.errors import InputError
 
 if TYPE_CHECKING:  # The verifier is imported only when it runs, so that --help needs no extra.
     from xpuify.verify.job import Device
+    from xpuify.verify.printed.stored import Printout
     from xpuify.verify.recording import Recording
 
 _STYLE = argparse.RawDescriptionHelpFormatter
@@ -62,17 +65,24 @@ def _check_options() -> argparse.ArgumentParser:
     add("--device", choices=["xpu", "rehearsal"], help="default: XPUIFY_DEVICE, or xpu")
     add("-o", "--output", metavar="FOLDER", type=Path, help="where the report goes (default: DIR-report)")
     add("--no-redirect", action="store_true", help="supply the device only, for code that is already ported")
-    add("--ignore", metavar="PATTERN", action="append", default=[], help="leave out operations or tensors by name")
+    add("--ignore", metavar="PATTERN", action="append", default=[], help="leave out operations, tensors or lines")
     add("--native", metavar="SCRIPT", type=Path, help="the same work in plain PyTorch, to time the port against")
+    add("--allow", metavar="PERCENT", type=float, help="the share of a program's lines that may hold other numbers")
     return parser
 
 
 def _record(options: argparse.Namespace, command: list[str]) -> int:
-    from xpuify.verify import recorder
+    from xpuify.verify import printed, recorder
 
     if not command:
         raise InputError("name the script to record: xpuify verify record -o DIR SCRIPT [ARGS]")
     script, *arguments = command
+    if program := printed.executable(script):
+        _refuse("a compiled program", steps=options.steps)
+        made = printed.record(program, arguments, options.device, options.output, options.budget)
+        varying = f"; {len(made.varying):,} differed in a second run, and will be left out" * bool(made.varying)
+        print(f"xpuify: recorded {len(made.text.splitlines()):,} lines in {options.output}{varying}", file=sys.stderr)
+        return 0
     trace = recorder.record_script(
         Path(script), arguments, options.device, options.output, options.budget, options.steps
     ).trace
@@ -87,6 +97,38 @@ def _record(options: argparse.Namespace, command: list[str]) -> int:
 
 
 def _check(options: argparse.Namespace, command: list[str]) -> int:
+    from xpuify.verify import folders
+    from xpuify.verify.printed import stored
+
+    if folders.format_of(options.recording) == stored.FORMAT:
+        _refuse("a compiled program", output=options.output, native=options.native, no_redirect=options.no_redirect)
+        return _check_program(options, command)
+    _refuse("a script", allow=options.allow)
+    return _check_script(options, command)
+
+
+def _refuse(subject: str, **options: object) -> None:
+    if given := next((name for name, value in options.items() if value), None):
+        raise InputError(f"--{given.replace('_', '-')} does not apply to {subject}; leave it out")
+
+
+def _check_program(options: argparse.Namespace, command: list[str]) -> int:
+    from xpuify import run
+    from xpuify.report.text import printable
+    from xpuify.verify import printed
+    from xpuify.verify.printed import stored
+
+    reference = stored.load(options.recording)
+    name, arguments = (command[0], command[1:]) if command else _as_recorded(reference, options.recording)
+    if not (program := printed.executable(str(name))):
+        raise InputError(f"{name} is no compiled program, as this recording's was; build one with `xpuify cc`")
+    device: Device = "rehearsal" if run.Settings(device=options.device).checked().rehearses else "xpu"
+    verdict = printed.check(reference, program, arguments, device, options.ignore, options.allow or 0)
+    print(f"Verification result: {'PASS' if verdict.passed else 'FAIL'}", *map(printable, verdict.remarks), sep="\n")
+    return 0 if verdict.passed else 1
+
+
+def _check_script(options: argparse.Namespace, command: list[str]) -> int:
     from xpuify import run
     from xpuify.run import preflight
     from xpuify.scan.git import revision
@@ -116,7 +158,7 @@ def _check(options: argparse.Namespace, command: list[str]) -> int:
     return 0 if outcome.passed else 1
 
 
-def _as_recorded(reference: "Recording", folder: Path) -> tuple[Path, list[str]]:
+def _as_recorded(reference: "Recording | Printout", folder: Path) -> tuple[Path, list[str]]:
     advice = f"name it after the recording: xpuify verify check {folder} SCRIPT [ARGS]"
     if not reference.script:
         raise InputError(f"this recording was made from a function, and has no script; {advice}")

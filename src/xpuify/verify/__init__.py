@@ -9,8 +9,8 @@
     verify.check(train, against="tests/train.recording", device="rehearsal")
 
 `capture` turns a run into a `trace`, and `recording` stores one. `checking` orders the runs of a check, `compare` and
-`tolerance` judge them, `reproducer` isolates a fault, and `report` writes it all up. Importing this package does not
-import torch.
+`tolerance` judge them, `reproducer` isolates a fault, and `report` writes it all up. `printed` verifies compiled
+programs. Importing this package does not import torch.
 """
 
 import os
@@ -18,7 +18,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from xpuify.errors import XpuifyError
-from xpuify.verify import checking, recorder, recording
+from xpuify.verify import checking, folders, recorder, recording
 from xpuify.verify.checking import Outcome
 from xpuify.verify.job import Device
 from xpuify.verify.programs import Function
@@ -39,11 +39,11 @@ def record(
     folder: str | os.PathLike[str],
     *,
     device: Device = "cuda",
-    budget_mib: float = recording.DEFAULT_BUDGET_MIB,
+    budget_mib: float = folders.DEFAULT_BUDGET_MIB,
     steps: int | None = None,
 ) -> None:
     """Run `program` on the reference device, for at most `steps`, and store the results in a new folder."""
-    recording.ensure_free(Path(folder))
+    folders.ensure_free(Path(folder))
     recording.save(recorder.record(Function(program, device), budget_mib, steps), Path(folder))
 
 
@@ -61,7 +61,7 @@ def check(
     """
     __tracebackhide__ = True
     if callable(against):
-        reference = recorder.record(Function(against, "cpu"), recording.DEFAULT_BUDGET_MIB)
+        reference = recorder.record(Function(against, "cpu"), folders.DEFAULT_BUDGET_MIB)
     else:
         reference = recording.load(Path(against))
     if report is None:

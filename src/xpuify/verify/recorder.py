@@ -1,17 +1,15 @@
 """Making a recording of a script or a function."""
 
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from xpuify.errors import InputError, XpuifyError
 from xpuify.scan.git import revision
-from xpuify.scan.secrets import masked
-from xpuify.verify import recording
+from xpuify.verify import folders, recording
 from xpuify.verify.job import Device, Job, Program
 from xpuify.verify.programs import Script
-from xpuify.verify.recording import LARGEST_BUDGET_MIB, Recording
+from xpuify.verify.recording import Recording
 from xpuify.verify.trace import Kind, Trace
 
 # In seconds. A script has paid for its share by importing torch; a test would rather be thorough than quick.
@@ -21,7 +19,7 @@ _FREE_FOR_A_SCRIPT, _FREE_FOR_A_FUNCTION = 0.25, 10.0
 def record_script(
     path: Path, arguments: Sequence[str], device: Device, folder: Path, budget_mib: float, steps: int | None = None
 ) -> Recording:
-    recording.ensure_free(folder)
+    folders.ensure_free(folder)
     job = _job(budget_mib, _FREE_FOR_A_SCRIPT, steps)
     with Script(path, arguments, device) as script:
         script.shows_output = True
@@ -30,11 +28,10 @@ def record_script(
             # Only the redirect can run such a script here. The rehearsal device computes with the CPU's kernels.
             script.device = "rehearsal"
             trace = script.run(job)
-    command = " ".join(arguments)
     made = Recording(
         _accepted(trace),
-        script=Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix(),
-        arguments=list(arguments) if masked(command) == command else None,
+        script=folders.path_from(folder, path),
+        arguments=folders.unless_secret(arguments),
         revision=revision(path.resolve()),
         budget_mib=budget_mib,
         steps=steps,
@@ -51,9 +48,7 @@ def record(program: Program, budget_mib: float, steps: int | None = None) -> Rec
 def _job(budget_mib: float, free_seconds: float, steps: int | None) -> Job:
     if steps is not None and steps < 1:
         raise InputError(f"the number of steps must be 1 or more, not {steps}")
-    if not 0.01 <= budget_mib <= LARGEST_BUDGET_MIB:
-        raise InputError(f"the budget must be from 0.01 to {LARGEST_BUDGET_MIB} MiB, not {budget_mib:g}")
-    return Job(budget_bytes=int(budget_mib * 2**20), free_seconds=free_seconds, steps=steps)
+    return Job(budget_bytes=folders.budget_bytes(budget_mib), free_seconds=free_seconds, steps=steps)
 
 
 def _needs_a_gpu(trace: Trace) -> bool:

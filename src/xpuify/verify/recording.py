@@ -1,27 +1,19 @@
-"""A reference run on disk: versioned JSON and safetensors, in a folder that appears whole or not at all."""
+"""A script's reference run on disk, as JSON and safetensors."""
 
-import hashlib
 import json
-import os
-import shutil
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import safetensors.numpy
-from safetensors import SafetensorError
 
-from xpuify import __version__
-from xpuify.errors import InputError, XpuifyError
-from xpuify.files import write_atomically
+from xpuify.verify import folders
 from xpuify.verify.trace import EPSILON, EXACT, Event, Key, Kind, Summary, Trace
 
-FORMAT = "xpuify-recording"
-VERSION = 1
-INDEX, EVENTS, SUMMARIES, EXAMPLES = "recording.json", "events.json", "summaries.safetensors", "calls.safetensors"
-DEFAULT_BUDGET_MIB = 32
-LARGEST_BUDGET_MIB = 1024
+FORMAT, VERSION = "xpuify-recording", 1
+EVENTS, SUMMARIES, EXAMPLES = "events.json", "summaries.safetensors", "calls.safetensors"
 
 
 @dataclass
@@ -30,16 +22,8 @@ class Recording:
     script: str = ""  # Relative to the recording's folder. Empty for a function.
     arguments: list[str] | None = None  # None if one of them looked like a secret.
     revision: str = ""
-    budget_mib: float = DEFAULT_BUDGET_MIB
+    budget_mib: float = folders.DEFAULT_BUDGET_MIB
     steps: int | None = None  # The limit at which both sides stop.
-
-
-def ensure_free(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} already holds something; remove it, or name a new folder")
-    nearest = next(each for each in folder.resolve().parents if each.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"cannot write in {nearest}; name another folder")
 
 
 def save(recording: Recording, folder: Path) -> None:
@@ -51,10 +35,7 @@ def save(recording: Recording, folder: Path) -> None:
         SUMMARIES: summaries,
         **({EXAMPLES: trace.examples} if trace.examples else {}),
     }
-    index = {
-        "format": FORMAT,
-        "version": VERSION,
-        "written_by": __version__,
+    facts = {
         "script": recording.script,
         "arguments": recording.arguments,
         "revision": recording.revision,
@@ -62,52 +43,12 @@ def save(recording: Recording, folder: Path) -> None:
         "budget_mib": recording.budget_mib,
         **({"steps": recording.steps} if recording.steps else {}),
         "left_out": trace.left_out,
-        "sha256": {name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
     }
-    files[INDEX] = json.dumps(index, indent=2).encode() + b"\n"
-
-    ensure_free(folder)
-    folder = folder.resolve()
-    draft = folder.with_name(f".xpuify-{os.urandom(8).hex()}.tmp")
-    draft.mkdir(parents=True)
-    try:
-        for name, data in files.items():
-            write_atomically(draft / name, data)
-        draft.rename(folder)  # Replaces an empty folder, and no other.
-    except OSError as error:
-        raise XpuifyError(f"cannot write {folder} ({error.strerror}); make room, or name another folder") from None
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    folders.write(folder, FORMAT, VERSION, facts, files)
 
 
 def load(folder: Path) -> Recording:
-    if not (folder / INDEX).is_file():
-        raise InputError(f"{folder} is not a recording: it has no {INDEX}; make one with `xpuify verify record`")
-    try:
-        index = json.loads((folder / INDEX).read_bytes())
-        if index["format"] != FORMAT:
-            raise InputError(f"{folder} is not a recording; make one with `xpuify verify record`")
-        if index["version"] > VERSION:
-            raise InputError(
-                f"{folder} has format version {index['version']}, which is newer than this xpuify reads ({VERSION}); "
-                "upgrade xpuify to the release that wrote it"
-            )
-        return _decoded(folder, index)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, SafetensorError) as error:
-        raise _damaged(folder, f"its JSON is truncated or malformed ({error})") from None
-
-
-def _damaged(folder: Path, cause: str) -> InputError:
-    return InputError(f"the recording in {folder} is damaged: {cause}; copy it again, or record it anew")
-
-
-def _read(folder: Path, name: str, index: dict[str, Any]) -> bytes:
-    if not (folder / name).is_file():
-        raise _damaged(folder, f"{name} is missing")
-    data = (folder / name).read_bytes()
-    if hashlib.sha256(data).hexdigest() != index["sha256"][name]:
-        raise _damaged(folder, f"{name} is truncated or altered")
-    return data
+    return folders.read(folder, FORMAT, VERSION, partial(_decoded, folder))
 
 
 def _encoded(events: list[Event]) -> tuple[list[dict[str, Any]], bytes]:
@@ -134,8 +75,8 @@ def _encoded(events: list[Event]) -> tuple[list[dict[str, Any]], bytes]:
 
 
 def _decoded(folder: Path, index: dict[str, Any]) -> Recording:
-    stored = json.loads(_read(folder, EVENTS, index))
-    arrays = safetensors.numpy.load(_read(folder, SUMMARIES, index))
+    stored = json.loads(folders.file(folder, EVENTS, index))
+    arrays = safetensors.numpy.load(folders.file(folder, SUMMARIES, index))
 
     def key(kind: str, name: str, call: int) -> Key:
         return Key(Kind(kind), str(name), int(call))
@@ -156,7 +97,7 @@ def _decoded(folder: Path, index: dict[str, Any]) -> Recording:
     trace = Trace(
         events=[event(row) for row in stored["events"]],
         counts={(Kind(kind), name): int(count) for kind, name, count in stored["counts"]},
-        examples=_read(folder, EXAMPLES, index) if EXAMPLES in index["sha256"] else b"",
+        examples=folders.file(folder, EXAMPLES, index) if EXAMPLES in index["sha256"] else b"",
         left_out=[str(each) for each in index["left_out"]],
         environment={name: str(value) for name, value in index["environment"].items()},
     )

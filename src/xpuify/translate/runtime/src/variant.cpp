@@ -1,5 +1,7 @@
 #include "variant.h"
 
+#include <fstream>
+
 #include "drivers.h"
 #include "profile.h"
 
@@ -47,7 +49,12 @@ Variant::Variant(Lowered given, const Device& device)
     : lowered(std::move(given)),
       kernel_(load_kernel(device, runnable(lowered, device))),
       largest_block_(largest_block(kernel_, device)),
-      fixed_pointers_(lowered.arguments.size()) {}
+      fixed_pointers_(lowered.arguments.size()) {
+  // `xpuify verify` asks where a program's kernels ran.
+  if (const char* log = std::getenv("XPUIFY_KERNEL_LOG")) {
+    std::ofstream(log, std::ios::app) << device.properties.name << '\n';
+  }
+}
 
 void Variant::enqueue(Image& image, Stream& stream, const Launch& launch) {
   using Kind = Argument::Kind;
