@@ -24,7 +24,7 @@ def heat(xpuify, tmp_path_factory):
 @pytest.mark.parametrize(
     ("options", "rate", "status", "words"),
     [
-        (["--ignore", "Device: *"], "0.25", 0, "66 of 66 lines match"),
+        (["--ignore", "Device: *"], "0.25", 0, "65 of 65 lines match"),
         ([], "0.25", 1, "line 1:\n  reference: Device: NVIDIA H100"),
         (["--ignore", "Device: *"], "0.251", 1, "line 4:"),
         (["--ignore", "Device: *", "--allow", "50"], "0.251", 1, "line 4:"),

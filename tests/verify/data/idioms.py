@@ -89,7 +89,27 @@ def checkpoints_with_a_generators_state_and_by_the_clock(device):
     model(torch.ones(4, device=device))
 
 
+class Waves(nn.Module):
+    def forward(self, x, total, rows):
+        total += x[rows.long()]
+        return torch.sin(4096 * x)
+
+
+def magnified_rounding_of_plain_code(device, scale=1.0):
+    x, total, rows = torch.rand(99, device=device), torch.zeros(9, device=device), torch.arange(9.0, device=device)
+    waves = Waves()
+    for _ in range(2):
+        waves(x if device == "cpu" else x.nextafter(x + 1), total, rows)
+    return nn.Tanh()(total * (1.0 if device == "cpu" else scale))
+
+
+def fault_in_what_a_module_wrote_to(device):
+    return magnified_rounding_of_plain_code(device, 1.001)
+
+
 IDIOMS = {
+    magnified_rounding_of_plain_code: None,
+    fault_in_what_a_module_wrote_to: ("value", "the script"),
     adversarial_with_a_gradient_penalty: None,
     closure_and_reentrant_checkpoint: None,
     transforms_and_torchscript: None,

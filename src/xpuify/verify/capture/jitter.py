@@ -1,15 +1,19 @@
 """Noise of the size of rounding. How far it moves each later value shows how far honest rounding can move it."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from xpuify.verify.capture.tensors import hashed, is_plain
+from xpuify.verify.capture.tensors import precision as precision_of
 from xpuify.verify.trace import EPSILON, EXACT
 
 # In units of epsilon. Kernels for narrow types sum in float32 and round once; wider types round at every addition.
 _AMPLITUDE = {"float64": 8.0, "float32": 8.0, "float16": 0.5, "bfloat16": 0.5, "float8": 0.0}
+_OF_ONE_ROUNDING = 1 / 8  # As a share of that, for what elementwise code has made.
 _POOL = 65_521
 
 
@@ -35,6 +39,21 @@ class Jitter:
     def shake(self, tensor: Tensor, precision: str, share: float = 1.0) -> None:
         if self.can_move(tensor):
             tensor.data.add_(self.noise(tensor, precision, share))
+
+    @contextmanager
+    def shaken(self, inputs: Iterable[Tensor]) -> Iterator[None]:
+        """Noise in what a call is given, for as long as it lasts. It goes in place, since the call may write there."""
+        changes = []
+        for tensor in {id(each): each for each in inputs}.values():
+            if self.can_move(tensor) and tensor.is_contiguous() and not tensor.is_inference():
+                data = tensor.data
+                noise = self.noise(data, precision_of(data.dtype), _OF_ONE_ROUNDING)
+                before = data.clone()
+                data.add_(noise * (data != data.round()))  # A whole number may be an index.
+                changes.append((data, before, data.clone()))
+        yield
+        for data, before, during in reversed(changes):
+            data.copy_(torch.where(data == during, before, data))
 
     @staticmethod
     def can_move(tensor: Tensor) -> bool:

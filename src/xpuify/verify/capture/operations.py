@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
@@ -80,9 +81,13 @@ def watch(observer: Observer, call: Call, function: Callable[..., Any]) -> Any:
     event = observer.event(entry, type=operation.type, optional=operation.optional or is_nested_call or in_backward)
     if is_wanted:
         _keep_inputs(observer, call, event, frame, inputs)
+    # The code that made an outermost call's inputs has rounded too, unseen.
+    on_device = (tensor for _, tensor in inputs if tensor.device.type == observer.device_type)
+    shaken = observer.jitter.shaken(on_device) if observer.jitter and not stack else nullcontext()
     stack.append(frame)
     try:
-        output = function(*args, **kwargs)
+        with shaken:
+            output = function(*args, **kwargs)
     finally:
         stack.pop()
 

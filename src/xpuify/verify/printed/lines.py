@@ -19,8 +19,8 @@ Column = tuple[str, int]  # A wording, and a place among its numbers.
 _DIGITS = r"[-+]?(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d{1,3})?"
 _NUMBER = re.compile(rf"(?<![\w.])({_DIGITS}|(?i:[-+]?(?:nan|inf))\b)")
 _UNITS = r"(?:[mnuµ]|milli|micro|nano)?s(?:ec(?:ond)?s?)?|[kmgt]?(?:i?b|[a-z]*ops?)/s(?:ec)?|[kmgt]?flops?"
-# No two machines agree on a time, a rate or an address.
-_OF_THE_MACHINE = re.compile(rf"(?<![\w.]){_DIGITS} ?[(\[]?(?:{_UNITS})\b|\b0x0*7[0-9a-f]{{11}}\b", re.IGNORECASE)
+# No two machines agree on a time or a rate.
+_OF_THE_MACHINE = re.compile(rf"(?<![\w.]){_DIGITS} ?[(\[]?(?:{_UNITS})\b", re.IGNORECASE)
 _SHOWN = 200
 
 
