@@ -1,4 +1,5 @@
 // Torch's CUDA side in C++, as extensions use it.
+#include <ATen/Dispatch.h>
 #include <ATen/cuda/CUDAContext.h>
 #include <ATen/cuda/CUDAEvent.h>
 #include <ATen/cuda/CUDAGeneratorImpl.h>
@@ -31,6 +32,9 @@ at::Tensor column_sums(const at::Tensor& rows) {
   if (rows.scalar_type() == at::kHalf) sum_into<at::Half>(rows, sums);
   if (rows.scalar_type() == at::kBFloat16) sum_into<at::BFloat16>(rows, sums);
   if (rows.scalar_type() == at::kComplexFloat) sum_into<c10::complex<float>>(rows, sums);
+  if (rows.scalar_type() == at::kFloat) {
+    AT_DISPATCH_FLOATING_TYPES(rows.type(), "in the old spelling", [&] { sum_into<scalar_t>(rows, sums); });
+  }
   return sums;
 }
 

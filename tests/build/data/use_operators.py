@@ -8,7 +8,7 @@ source = Path(__file__).with_name("operators.cu").read_text()
 load_inline("sample", "", source, is_python_module=False, no_implicit_headers=True)
 sample = torch.ops.sample
 
-for dtype in (torch.float16, torch.bfloat16, torch.complex64):
+for dtype in (torch.float16, torch.bfloat16, torch.float32, torch.complex64):
     rows = torch.randint(8, (9, 5), device="cuda").to(dtype).T
     assert torch.equal(sample.column_sums(rows), rows.sum(0))
 with pytest.raises(NotImplementedError, match="CPU"):

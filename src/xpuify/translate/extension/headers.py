@@ -31,6 +31,14 @@ _EDITS: dict[str, list[_Edit]] = {
     "c10/core/Backend.h": [(_ENUMERATOR, _twin)],
     # Hooks belong to the real devices.
     "ATen/Context.h": [(r"(get)(CUDA|XPU)(?=Hooks\(\);)", _twin), (r"CUDA(Hooks\(\)\.has)CUDA\b", r"XPU\1XPU")],
+    # Torch has dropped AT_DISPATCH_...(x.type(), ...), which many extensions still write.
+    "ATen/Dispatch.h": [
+        (
+            r"#pragma once",
+            "\\g<0>\nnamespace detail { template <class Type> "
+            "auto scalar_type(const Type& type) -> decltype(type.scalarType()) { return type.scalarType(); } }",
+        )
+    ],
     # libtorch parses "cuda:0", and knows nothing of the trade.
     "c10/core/Device.h": [
         (
