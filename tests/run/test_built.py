@@ -1,3 +1,5 @@
+from xpuify.run.redirect.rewrite import rewritten
+
 GUARDED = """
 import torch
 import torch_cluster
@@ -24,3 +26,10 @@ def test_the_guard_of_a_cuda_only_package_opens_once_it_is_built(rehearse, tmp_p
     assert printed() == ""
     (site / "torch_cluster-1.dist-info/xpuify-build.json").write_text("{}")
     assert printed() == "kernels\n"
+
+
+def test_a_package_that_imports_itself_by_name_takes_its_kernels(project):
+    source = "import torch\nfrom sru.ops import on_gpu\ndef step(x):\n    return on_gpu(x) if x.is_cuda else x\n"
+    root = project({"sru/__init__.py": "", "other/__init__.py": ""})
+    for package, expected in (("sru", "redirected"), ("other", "left")):
+        assert [note.kind for note in rewritten(source.encode(), f"{root}/{package}/cell.py").notes] == [expected]

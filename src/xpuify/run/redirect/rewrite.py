@@ -6,11 +6,13 @@ import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 from importlib.util import decode_source
-from pathlib import PurePosixPath
+from itertools import takewhile
+from pathlib import Path, PurePosixPath
 from types import CodeType
 from typing import NamedTuple
 
-from xpuify.catalog.terms import Handling, Risk
+from xpuify.catalog.packages import by_import
+from xpuify.catalog.terms import Handling, Risk, Route
 from xpuify.port.edits import Overlap, applied
 from xpuify.run.ledger.journal import Entry
 from xpuify.run.redirect import built, cache, cuda_names, device_names, places
@@ -43,7 +45,7 @@ def compiled(source: bytes, path: str) -> tuple[CodeType | None, str, list[tuple
 
 def rewritten(saved: bytes, path: str) -> Rewritten:
     # A compiled module that imports at all was built by `xpuify build`, so its guards may open.
-    context = Context(style=Style.REDIRECT, has_kernels=True, extensions=built.modules())
+    context = Context(style=Style.REDIRECT, has_kernels=True, extensions=built.modules() | _own_package(path))
     try:
         return _rewritten(Source(PurePosixPath(path), decode_source(saved).encode(), context))
     except (SyntaxError, ValueError):
@@ -51,6 +53,13 @@ def rewritten(saved: bytes, path: str) -> Rewritten:
     except (Unreadable, Overlap, RecursionError) as error:
         reason = f"is not redirected: {error if isinstance(error, Unreadable) else 'it is too intricate'}"
         return Rewritten(None, "", [Entry("unread", "this file", reason, path, 1)])
+
+
+def _own_package(path: str) -> set[str]:
+    """A CUDA-only package that is being imported has its kernels, or compiles them itself. So its own guards open."""
+    folders = takewhile(lambda folder: (folder / "__init__.py").exists(), Path(path).parents)
+    name = [Path(), *folders][-1].name
+    return {name} if (known := by_import(name)) and known.route == Route.TRANSLATE else set()
 
 
 def _rewritten(source: Source) -> Rewritten:
