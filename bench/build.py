@@ -1,109 +1,118 @@
 """Real extensions, from their unmodified sdists to their results on the rehearsal device. It downloads them.
 
-With ocloc on the PATH, each kernel that was launched is compiled for the B70, and every fifth for the other cards.
+ocloc, which must be on the PATH, then compiles each kernel that was launched. Packages are checked side by side, one a
+core, and the times are the clock's.
 
 python bench/build.py [NAME ...]
 """
 
 import os
-import resource
-import shutil
-import subprocess
 import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from xpuify import cache
-from xpuify.catalog.gpus import gpus
 from xpuify.errors import XpuifyError
-from xpuify.translate import ocloc
 from xpuify.translate.extension import sources
-from xpuify.translate.image import Image, LoweredKernel
 
 HERE = Path(__file__).resolve().parent / "extensions"
-ALGORITHMS = HERE.parents[1] / "tests/build/data/algorithms.cu"
-B70 = "bmg-g31"
+sys.path.insert(0, str(HERE))
 
-# Each release, and the tests that check it: its own (a path in its sdist), or ours where it ships none.
+from harness import CORES, PYTEST, build, check_kernels, has_ocloc, python, since, xpuify  # noqa: E402
+
+ALGORITHMS = HERE.parents[1] / "tests/build/data/algorithms.cu"
+PIP_INSTALL = ["-m", "pip", "install", "--no-deps", "--only-binary=:all:"]
+OURS = HERE / "check_against_cpu.py"
+ONE_COPY = {"FORCE_ONLY_CUDA": "1"}  # These projects otherwise also build each library for the CPU alone.
+
+
+@dataclass
+class Package:
+    tests: list  # For pytest: its own, as a path in its sdist or its wheel; or ours, where it ships none that suit.
+    wheels: list = field(default_factory=list)  # What it imports, beyond what xpuify's own tests need.
+    variables: dict = field(default_factory=dict)  # For its build.
+
+
+# The slowest come first.
 PACKAGES = {
-    "causal-conv1d==1.7.0": ["tests", "-k", "not race_condition and not not_reproducible"],
-    "torch-scatter==2.1.2": [HERE / "check_against_cpu.py", "-k", "scatter"],
-    "torchsort==0.1.9": [HERE / "check_against_cpu.py", "-k", "torchsort"],
-    "spatial-correlation-sampler==0.5.0": [HERE / "check_against_cpu.py", "-k", "correlation"],
-    "nerfacc==0.5.3": ["tests", "-k", "not pdf_loss"],  # That one holds only for some random inputs.
-    "chamferdist==1.0.3": [HERE / "check_against_cpu.py", "-k", "chamferdist"],
+    "causal-conv1d==1.7.0": Package(["tests", "-k", "not race_condition and not not_reproducible"]),
+    "pytorch-fast-transformers==0.4.0": Package([HERE / "check_fast_transformers.py"]),
+    "torch-cluster==1.6.3": Package([HERE / "check_torch_cluster.py"], ["scipy"], ONE_COPY),
+    "nerfacc==0.5.3": Package(["tests", "-k", "not pdf_loss"]),  # That one holds only for some random inputs.
+    "torch-scatter==2.1.2": Package([f"{OURS}::test_scatter"], [], ONE_COPY),
+    # Its CPU code lacks an include, which g++ 12 minds.
+    "torch-points-kernels==0.7.0": Package(
+        [HERE / "check_points_kernels.py"], ["numba"], {"CXX": "g++ -include memory"}
+    ),
+    "torch-spline-conv==1.2.2": Package([f"{OURS}::test_spline_conv"], [], ONE_COPY),
+    "sru==2.6.0": Package([f"{OURS}::test_sru"], ["sru==2.6.0"]),  # Its wheel holds sources, to compile on import.
+    "diso==0.1.4": Package([HERE / "check_diso.py"]),
+    "warp-rnnt==0.7.0": Package(["site/warp_rnnt/test.py"], ["setuptools<81"]),  # For pkg_resources.
+    "torchsort==0.1.9": Package([f"{OURS}::test_torchsort"]),
+    "spatial-correlation-sampler==0.5.0": Package([f"{OURS}::test_correlation"]),
+    "chamferdist==1.0.3": Package([f"{OURS}::test_chamferdist"]),
 }
 
 
-def xpuify(*arguments, **options):
-    """The finished command, and its time."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    command = [sys.executable, "-m", "xpuify", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, **options)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return done, f"{after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime:.0f} s of CPU"
-
-
-def check_package(release, folder):
-    built, cost = xpuify("build", release, "-o", folder)
-    if built.returncode:
-        print(f"{release}: did not build\n{built.stderr}")
+def check_package(release, folder, tell):
+    package, site = PACKAGES[release], folder / "site"
+    status, output = python(*PIP_INSTALL, "--target", site, *package.wheels) if package.wheels else (0, "")
+    if status:
+        tell(f"{release}: what it needs was not installed\n{output}")
         return False
-    shutil.unpack_archive(built.stdout.strip(), folder / "site", "zip")
-    print(f"{release}: built in {cost}")
-
-    root = sources.copy(sources.download(Requirement(release)), folder / "source")
-    for tests in root.glob("test*"):  # Away from the package's unbuilt source.
-        tests.rename(folder / tests.name)
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(folder / "site"), str(HERE)])}
-    pytest = ["-m", "pytest", "-q", "-p", "sample", *PACKAGES[release]]
-    done, cost = xpuify("run", "--device", "rehearsal", *pytest, cwd=folder, env=environment)
-    print(f"  {(done.stdout.strip() or done.stderr).splitlines()[-1]}; {cost} (target: all pass)")
-    return check_kernels((folder / "site").rglob("*.so")) and not done.returncode
-
-
-def check_algorithms(folder):
-    done, cost = xpuify("cc", ALGORITHMS, "-run", cwd=folder, env=os.environ | {"XPUIFY_DEVICE": "rehearsal"})
-    print(f"CUB and Thrust: {', '.join(done.stdout.splitlines())}; {cost} (target: all ok)")
-    return check_kernels([folder / "a.out"]) and not done.returncode and "wrong" not in done.stdout
-
-
-def check_kernels(binaries):
-    if not shutil.which("ocloc"):
-        return True
-    images = {image.entry("id")[0] for binary in binaries for image in Image.all_in(binary.read_bytes())}
-    files = sorted(file for image in images for file in (cache.directory() / "kernels" / image).glob("*"))
-    kernels = [LoweredKernel.read(file.read_bytes()) for file in files if file.read_bytes().startswith(b"XPUIFYK")]
-    others = sorted({(gpu.ocloc, gpu.fp64) for gpu in gpus().values() if gpu.ocloc != B70})
-    trials = [(kernel, B70) for kernel in kernels]
-    for index, kernel in enumerate(kernels[::5]):
-        able = [device for device, fp64 in others if fp64 or kernel.entry("fp64") == ["0"]]
-        trials.append((kernel, able[index % len(able)]))
-    rejected = sum(not is_accepted(*trial) for trial in trials)
-    print(f"  ocloc: {len(kernels)} kernels, {len(trials)} compilations, {rejected} rejected (target: 0)")
-    return not rejected
-
-
-def is_accepted(kernel, device):
-    try:
-        return bool(ocloc.compile_kernel(kernel, device))
-    except XpuifyError as error:
-        print(error)
+    if release in package.wheels:
+        tell(f"{release}: compiled on import")
+    elif not build(release, site, tell, **package.variables):
         return False
+    if "tests" in package.tests:  # They move away from the package's unbuilt source.
+        (sources.copy(sources.download(Requirement(release)), folder / "source") / "tests").rename(folder / "tests")
+
+    start = time.monotonic()
+    environment = os.environ | {"PYTHONPATH": f"{site}{os.pathsep}{HERE}", "TORCH_EXTENSIONS_DIR": str(site / "loaded")}
+    pytest = [*PYTEST, "--rootdir", folder, "-p", "sample", *package.tests]
+    status, output = xpuify("run", "--device", "rehearsal", *pytest, cwd=folder, env=environment)
+    summary = output.rpartition("\n")[2]
+    passed = not status and " passed" in summary
+    tell(f"  tests: {summary if passed else output[-6000:]}; {since(start)} (target: all pass)")
+    return check_kernels(site.rglob("*.so"), tell) and passed
+
+
+def check_algorithms(_, folder, tell):
+    start = time.monotonic()
+    status, output = xpuify("cc", ALGORITHMS, "-run", cwd=folder, env=os.environ | {"XPUIFY_DEVICE": "rehearsal"})
+    tell(f"CUB and Thrust: {', '.join(output.splitlines())}; {since(start)} (target: all ok)")
+    return check_kernels(folder.glob("a.out"), tell) and not status and "wrong" not in output
+
+
+def report(release):
+    """Print the lines of one check together, once it has ended."""
+    start, lines = time.monotonic(), []
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            passed = (check_algorithms if release == "cub" else check_package)(release, Path(folder), lines.append)
+        except XpuifyError as error:
+            passed, lines = False, [*lines, f"{release}: {error}"]
+    print("\n".join([*lines, f"  {'passed' if passed else 'FAILED'}, in {since(start)}"]), flush=True)
+    return passed
 
 
 def main(names):
-    passed = []
-    for release in PACKAGES:
-        if not names or Requirement(release).name in names:
-            with tempfile.TemporaryDirectory() as folder:
-                passed.append(check_package(release, Path(folder)))
-    if not names or "cub" in names:
-        with tempfile.TemporaryDirectory() as folder:
-            passed.append(check_algorithms(Path(folder)))
-    return not all(passed)
+    first, *rest = PACKAGES
+    releases = {Requirement(release).name: release for release in [first, "cub", *rest]}
+    if unknown := set(names) - set(releases):
+        return f"there is no {', '.join(sorted(unknown))}; choose among {', '.join(releases)}"
+    if not has_ocloc():
+        return 1
+    start, chosen = time.monotonic(), list(names or releases)
+    with ThreadPoolExecutor(CORES) as pool:
+        outcomes = list(pool.map(report, map(releases.get, chosen)))
+    failed = [name for name, passed in zip(chosen, outcomes, strict=True) if not passed]
+    print(f"{sum(outcomes)} of {len(chosen)} passed, in {since(start)}; failed: {', '.join(failed) or 'none'}")
+    return bool(failed)
 
 
 if __name__ == "__main__":

@@ -65,3 +65,37 @@ def test_chamferdist(dimensions, neighbours):
 
     points = torch.randn(2, 300, dimensions), torch.randn(2, 170, dimensions)
     assert_same(lambda *clouds: knn_points(*clouds, K=neighbours).dists, *points)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize("is_open", [0, 1])
+@pytest.mark.parametrize("dimensions", [1, 2, 3])
+@pytest.mark.parametrize("degree", [1, 2, 3])
+def test_spline_conv(degree, dimensions, is_open, dtype):
+    from torch_spline_conv import spline_conv
+
+    nodes, edges = torch.randn(40, 6, dtype=dtype), torch.randint(40, (2, 1500))
+    places, weight = torch.rand(1500, dimensions, dtype=dtype), torch.randn(5**dimensions, 6, 7, dtype=dtype)
+    shape = torch.full([dimensions], 5), torch.full([dimensions], is_open, dtype=torch.uint8)
+    assert_same(lambda *inputs: spline_conv(*inputs, degree), nodes, edges, places, weight, *shape)
+
+
+@pytest.mark.parametrize("use_tanh", [False, True])
+@pytest.mark.parametrize("has_skip_term", [False, True])
+@pytest.mark.parametrize("bidirectional", [False, True])
+def test_sru(bidirectional, has_skip_term, use_tanh):
+    from sru import SRU
+
+    model = SRU(20, 40, bidirectional=bidirectional, has_skip_term=has_skip_term, use_tanh=use_tanh)
+    weights, text = dict(model.named_parameters()), torch.randn(9, 30, 20)
+
+    def outputs(x, *values):
+        padding = torch.arange(9, device=x.device)[:, None] > torch.arange(30, device=x.device)
+        found = torch.func.functional_call(model, dict(zip(weights, values, strict=True)), (x, None, padding))
+        return torch.cat([each.flatten() for each in found])
+
+    assert_same(outputs, text, *weights.values())
+
+    with torch.no_grad():  # TorchScript reaches the kernels as operators.
+        wanted = model(text)
+        torch.testing.assert_close([each.cpu() for each in torch.jit.script(model.cuda())(text.cuda())], list(wanted))

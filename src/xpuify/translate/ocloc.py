@@ -29,16 +29,18 @@ def program() -> str:
     return found
 
 
-def compile_kernel(kernel: LoweredKernel, device: str) -> Binary:
-    return compile_source(kernel.spirv, device, ["-spirv_input", "-options", " ".join(kernel.entry("options")) or " "])
+def compile_kernel(kernel: LoweredKernel, device: str, timeout: float | None = None) -> Binary:
+    flags = ["-spirv_input", "-options", " ".join(kernel.entry("options")) or " "]
+    return compile_source(kernel.spirv, device, flags, timeout)
 
 
-def compile_source(source: bytes, device: str, flags: Sequence[str] = ()) -> Binary:
+def compile_source(source: bytes, device: str, flags: Sequence[str] = (), timeout: float | None = None) -> Binary:
     """`device` is ocloc's own name for one, such as bmg-g31."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "kernel").write_bytes(source)
         command = [program(), "compile", "-file", "kernel", "-device", device, *flags, "-output", "out"]
-        done = subprocess.run([*command, "-output_no_suffix"], cwd=folder, capture_output=True, text=True, check=False)
+        command.append("-output_no_suffix")
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=timeout)
         output = next(Path(folder).glob("out*"), None)
         if done.returncode or output is None:
             raise XpuifyError(f"Intel's compiler rejected a kernel for {device}:\n{done.stdout}{done.stderr}")
