@@ -83,3 +83,23 @@ def test_cmake_builds_a_cuda_project(xpuify, project, monkeypatch, tmp_path):
     loaded = subprocess.check_output(["ldd", root / "build/program"], text=True)
     assert "libcudart.so" in loaded
     assert str(cache.directory()) not in loaded + str(compiler)
+
+
+def test_a_c_program_links_the_toolkits_libraries(xpuify, project, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    home = xpuify("cc", "--home").stdout.strip()
+    source = """#include <cublas_v2.h>
+        #include <curand.h>
+        #include <stdio.h>
+        int main(void) {
+          float *numbers, sum;
+          curandGenerator_t generator;
+          cublasHandle_t handle;
+          cudaMalloc((void**)&numbers, 40000), cublasCreate(&handle);
+          curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_DEFAULT), curandGenerateUniform(generator, numbers, 10000);
+          cublasSasum(handle, 10000, numbers, 1, &sum), printf("%.1f", sum / 10000);
+        }"""
+    environment = {"CPATH": f"{home}/include", "LIBRARY_PATH": f"{home}/lib64", "XPUIFY_DEVICE": "rehearsal"}
+    command = "gcc main.c -lcuda -lcudart -lcublas -lcurand && ./a.out"
+    printed = subprocess.check_output(command, shell=True, cwd=project({"main.c": source}), env=os.environ | environment)
+    assert printed == b"0.5"

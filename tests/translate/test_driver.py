@@ -184,3 +184,10 @@ def test_a_rule_names_the_headers_of_both_passes(cc, tmp_path, flags):
     assert rules.startswith("a.o:")
     assert {"a.cu", "host.h", "on\\ device.h"} <= set(prerequisites(rules))
     assert {"host.h:", "on\\ device.h:"} <= set(rules.splitlines())
+
+
+def test_another_toolkits_folder_gives_its_libraries_headers_and_not_cudas(cc, output_of):
+    files = {f"cuda/{name}.h": "#error NVIDIA's" for name in ("cuda_runtime", "cuda_runtime_api", "cuda_fp16")}
+    files["cuda/other.h"] = "#define VALUE 7\n"
+    files |= {"k.cu": "#include <cuda_fp16.h>\n#include <other.h>\n" + KERNEL, "main.cpp": MAIN}
+    assert output_of(cc("-Icuda", "k.cu", "main.cpp", files=files)) == "7\n"

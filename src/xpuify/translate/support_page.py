@@ -23,7 +23,7 @@ What [`xpuify cc`](cc.md) supplies, and what it refuses with another route. Buil
 [the runtime](cuda-runtime.md) say where each area differs from NVIDIA's."""
 
 _WITH_FUNCTIONS = """cuda.h cuda_profiler_api.h cuda_fp16.h cuda_bf16.h cuda_fp8.h cuComplex.h cuda_pipeline.h
-curand_kernel.h cublas_v2.h nvToolsExt.h"""
+curand.h curand_kernel.h cublas_v2.h nvToolsExt.h"""
 _LINE_MARKER = re.compile(r'^# \d+ "(.*)".*\n', re.MULTILINE)
 _TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|\w+|\S')
 _NO_FUNCTION = {"__attribute__", "decltype", "sizeof", "alignas", "static_assert", "noexcept"}

@@ -8,6 +8,7 @@
 #include <ATen/ops/zeros.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAGuard.h>
+#include <curand.h>
 #include <curand_kernel.h>
 #include <torch/cuda.h>
 #include <torch/library.h>
@@ -73,6 +74,15 @@ void uniform_into(const at::Tensor& out) {
   C10_CUDA_KERNEL_LAUNCH_CHECK();
 }
 
+// The host API's first number is that of the first subsequence.
+at::Tensor by_host_and_kernel(const at::Tensor& out) {
+  curandGenerator_t philox;
+  TORCH_CHECK(!curandCreateGenerator(&philox, CURAND_RNG_PSEUDO_PHILOX4_32_10));
+  TORCH_CHECK(!curandGenerateUniform(philox, out.data_ptr<float>(), 1) && !curandDestroyGenerator(philox));
+  draw<<<1, 1>>>(at::PhiloxCudaState(0, 0), out.data_ptr<float>() + 1);
+  return out;
+}
+
 at::Tensor in_own_memory(const at::Tensor& values) {
   void* memory;
   AT_CUDA_CHECK(cudaMalloc(&memory, values.nbytes()));
@@ -93,6 +103,7 @@ TORCH_LIBRARY(sample, m) {
   m.def("gram(Tensor rows) -> Tensor");
   m.def("uniform", uniform);
   m.def("uniform_into", uniform_into);
+  m.def("by_host_and_kernel", by_host_and_kernel);
   m.def("in_own_memory", in_own_memory);
   m.def("warp_size", [] { return int64_t{at::cuda::getCurrentDeviceProperties()->warpSize}; });
 }

@@ -28,6 +28,9 @@ for reachable in (torch.zeros(8).pin_memory(), torch.zeros(9, device="cuda")[1:]
     sample.uniform_into(reachable)
     assert reachable.all()
 
+by_host, by_kernel = sample.by_host_and_kernel(torch.zeros(2, device="cuda"))
+assert by_host == by_kernel > 0
+
 rows = torch.randint(8, (6, 4), device="cuda").float()
 assert torch.equal(sample.gram(rows), rows @ rows.T)
 assert torch.equal(sample.gram(sample.in_own_memory(rows)), rows @ rows.T)

@@ -21,6 +21,7 @@ GROUPS = "#include <cooperative_groups.h>\nnamespace cg = cooperative_groups;\n"
         (GROUPS, "cg::this_cluster().sync();", "use global memory"),
         (GROUPS, "cg::tiled_partition<64>(cg::this_thread_block()).sync();", "use the whole block"),
         ("#include <curand_kernel.h>\n\n", "curandStateMRG32k3a state;", "curandStatePhilox4_32_10_t"),
+        ("#include <curand.h>\n\n", "CURAND_RNG_PSEUDO_MTGP32;", "CURAND_RNG_PSEUDO_PHILOX4_32_10"),
     ],
 )
 def test_what_cannot_be_made_safe_fails_the_build(xpuify, tmp_path, prelude, statement, route):
@@ -35,7 +36,7 @@ def test_what_cannot_be_made_safe_fails_the_build(xpuify, tmp_path, prelude, sta
 @pytest.mark.parametrize(
     ("compiler", "headers"),
     [
-        (["gcc", "-x", "c", "-std=c99"], ["vector_functions.h", "cuComplex.h", "math_constants.h"]),
+        (["gcc", "-x", "c", "-std=c99"], ["vector_functions.h", "cuComplex.h", "math_constants.h", "curand.h"]),
         (["g++", "-x", "c++", "-std=c++11"], ["cuda_bf16.h", "cuComplex.h", "cooperative_groups.h"]),
         (["g++", "-x", "c++", "-std=c++17"], ["cuda_fp8.h", "curand_kernel.h", "mma.h"]),
     ],

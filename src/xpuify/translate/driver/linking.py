@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from xpuify.errors import XpuifyError
-from xpuify.translate import cublas, runtime
+from xpuify.translate import cublas, curand, runtime
 from xpuify.translate.driver import device_link
 from xpuify.translate.driver.steps import Build, execute
 
 # The runtime, or a header, has what these have.
-_INCLUDED = {"cuda", "cudart", "cudart_static", "cudadevrt", "culibos", "nvToolsExt", "curand"}
+_INCLUDED = {"cuda", "cudart", "cudart_static", "cudadevrt", "culibos", "nvToolsExt"}
 _ROUTES = {
     r"cublasLt|cusparse|cusolver|cufft": "use oneMKL, or the same operation in PyTorch",
     r"cudnn|cutensor|nvinfer": "use PyTorch's own operations, oneDNN or OpenVINO",
@@ -47,6 +47,8 @@ def _inputs(build: Build, objects: Mapping[str, str]) -> Iterator[str]:
                 raise XpuifyError(f"-l{library} is a closed library that runs only on NVIDIA's GPUs; {route}")
         if library in ("cublas", "cublas_static"):
             yield from cublas.link_flags()
+        elif library in ("curand", "curand_static"):
+            yield str(curand.archive())
         elif library not in _INCLUDED:
             yield f"-l{library}"
 

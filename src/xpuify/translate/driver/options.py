@@ -8,6 +8,7 @@ from pathlib import Path
 
 from xpuify.errors import InputError, XpuifyError
 from xpuify.translate.frontend import Settings
+from xpuify.translate.frontend.settings import system_includes
 
 # Each option's spellings. A trailing `=` marks one that takes a value; the last spelling is its name here.
 _HONOURED = """
@@ -88,9 +89,8 @@ class Options:
         return flags + self.forwarded("compiler-options") + self.all("unknown")
 
     def preprocessor_flags(self) -> list[str]:
-        flags = [
-            _PREPROCESSOR[name] + each for name, value in self.given if name in _PREPROCESSOR for each in _listed(value)
-        ]
+        pairs = [(_PREPROCESSOR[name], value) for name, value in self.given if name in _PREPROCESSOR]
+        flags = [flag for option, value in pairs for each in _listed(value) for flag in _behind_ours(option, each)]
         return flags + ["-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1"] * (self.last("default-stream") == "per-thread")
 
     def dependency_flags(self) -> list[str]:
@@ -159,6 +159,14 @@ def _option(word: str, rest: Iterator[str]) -> tuple[str, str]:
     if takes_value and not equals and not (value := next(rest, "")):
         raise InputError(f"{word} needs a value")
     return name, value
+
+
+def _behind_ours(option: str, value: str) -> list[str]:
+    """Makefiles name /usr/local/cuda/include. NVIDIA's headers must not be found there, but other libraries' may be."""
+    is_toolkit = option in ("-I", "-isystem") and Path(value, "cuda_runtime_api.h").exists()
+    if is_toolkit and not Path(value, "xpuify").exists():
+        return [*system_includes()[:2], f"-isystem{value}"]
+    return [option + value]
 
 
 def _listed(value: str) -> list[str]:

@@ -1,15 +1,18 @@
 """Looking like a CUDA toolkit, for the build systems that ask one about itself."""
 
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
 from xpuify import __version__, cache
-from xpuify.translate import runtime, toolchain
+from xpuify.errors import XpuifyError
+from xpuify.translate import cublas, curand, runtime, toolchain
 from xpuify.translate.driver.options import Options
 from xpuify.translate.frontend.settings import CUDA_VERSION
 
@@ -24,7 +27,8 @@ def home() -> Path:
     """A folder with bin/nvcc, include and lib64. Builds and programs keep its path, so it is not in the cache."""
     archive, *flags = runtime.link_flags()
     headers = sorted(str(each) for folder in (toolchain.cccl_headers(), toolchain.INCLUDE) for each in folder.iterdir())
-    name = cache.key(Path(__file__).read_bytes(), sys.executable, Path(archive).parent.name, *flags, *headers)
+    libraries = [Path(archive).parent.name, curand.archive().parent.name, *_cublas()]
+    name = cache.key(Path(__file__).read_bytes(), sys.executable, *libraries, *flags, *headers)
     folder = platformdirs.user_data_path("xpuify").absolute() / "toolkits" / name
     if not folder.is_dir():
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -67,6 +71,22 @@ def _lay_out(folder: Path, final: Path, headers: list[str]) -> None:
     for name in ("libcudart_static.a", "libcuda.so"):
         (folder / "lib64" / name).symlink_to("libcudart.so")
     subprocess.run(["ar", "rc", folder / "lib64/libcudadevrt.a"], check=True)
+
+    # A script for the linker can name what else a library needs, or say what is missing.
+    shutil.copy(curand.archive(), folder / "lib64/libcurand_static.a")
+    (folder / "lib64/libcurand.so").write_text("GROUP(libcurand_static.a libcudart.so -lstdc++)\n")
+    if inputs := _cublas():
+        inputs += [str(folder / "lib64/libcudart.so"), "-Xlinker", f"-soname={final}/lib64/libcublas.so"]
+        subprocess.run([toolchain.host_compiler(), "-shared", *inputs, "-o", folder / "lib64/libcublas.so"], check=True)
+    else:
+        advice = "cuBLAS needs oneMKL: pip install 'xpuify[cublas]', and then ask for `xpuify cc --home` again"
+        (folder / "lib64/libcublas.so").write_text(f'ASSERT(0, "xpuify: {advice}")\n')
+
+
+def _cublas() -> list[str]:
+    with suppress(XpuifyError):  # Most programs do without it.
+        return cublas.link_flags()
+    return []
 
 
 def _describe(options: Options) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from xpuify import cache
 from xpuify.errors import XpuifyError
-from xpuify.translate import toolchain
+from xpuify.translate import curand, toolchain
 from xpuify.translate.extension import bridge, host, jobs, journal, standards, toolkit, umbrellas
 from xpuify.translate.extension.installed import installed_torch
 from xpuify.translate.extension.objects import Kept
@@ -69,9 +69,11 @@ def _with_bridge(role: str, arguments: list[str]) -> list[str]:
     if "-dlink" in arguments:
         return kept
     libraries = [bridge.library()]
-    inputs = (Path(word) for word in kept if word.endswith((".o", ".a")))
-    if any(file.is_file() and bridge.calls_blas(file.read_bytes()) for file in inputs):
+    inputs = [Path(word) for word in kept if word.endswith((".o", ".a")) and Path(word).is_file()]
+    if any(bridge.calls_blas(file.read_bytes()) for file in inputs):
         libraries.append(bridge.blas_library())
+    if any(curand.is_called_by(file.read_bytes()) for file in inputs):
+        kept.append(str(curand.archive()))
     # Torch's inline functions mean something else here, so the extension must call its own copies, not libtorch's.
     options = ["-Bsymbolic-functions"]
     if not journal.workspace():  # What is not a wheel stays on this machine, so it may name the cache.

@@ -25,4 +25,6 @@
 
 #ifdef __CUDACC__
 #include <xpuify/textures/functions.h>
+
+#include <utility>  // Programs count on it, since NVIDIA's header brings it.
 #endif
