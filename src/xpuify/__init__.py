@@ -1,6 +1,6 @@
 """Find what stands between a CUDA project and an Intel GPU, and get it running there."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def enable(

@@ -101,5 +101,7 @@ def test_a_c_program_links_the_toolkits_libraries(xpuify, project, monkeypatch, 
         }"""
     environment = {"CPATH": f"{home}/include", "LIBRARY_PATH": f"{home}/lib64", "XPUIFY_DEVICE": "rehearsal"}
     command = "gcc main.c -lcuda -lcudart -lcublas -lcurand && ./a.out"
-    printed = subprocess.check_output(command, shell=True, cwd=project({"main.c": source}), env=os.environ | environment)
+    printed = subprocess.check_output(
+        command, shell=True, cwd=project({"main.c": source}), env=os.environ | environment
+    )
     assert printed == b"0.5"

@@ -124,6 +124,7 @@ def _compiling(root: PurePosixPath, build: Build | None) -> str:
         case Build("make", switches):
             # A Makefile finds the toolkit through one of these, or gives g++ a fixed folder that is not there.
             paths = 'PATH="$home/bin:$PATH" CPATH="$home/include${CPATH:+:$CPATH}"'
+            paths += ' LIBRARY_PATH="$home/lib64${LIBRARY_PATH:+:$LIBRARY_PATH}"'
             variables = " ".join(['CUDA_HOME="$home" CUDA_PATH="$home"', *switches])
             return _inside(root, f"{_TOOLKIT} && {paths} make {variables}")
         case Build("cc", [source]):
