@@ -8,10 +8,12 @@ from xpuify.translate.lower.kernel import Kernel
 from xpuify.translate.lower.pipeline import STAGES
 
 
-def test_every_thread_gets_the_result_before_it_is_overwritten(cc, output_of):
+@pytest.mark.parametrize("threads", [256, 320])
+def test_every_thread_gets_the_result_before_it_is_overwritten(cc, output_of, threads):
     source = """
         __global__ void sums(int* out, int rounds) {
           __shared__ int parts[256];
+          if (threadIdx.x >= 256) return;
           int value = 1;
           for (int round = 0; round < rounds; ++round) {
             parts[threadIdx.x] = value % 7 + threadIdx.x + 1;
@@ -26,13 +28,34 @@ def test_every_thread_gets_the_result_before_it_is_overwritten(cc, output_of):
         }
         int main() {
           int* out;
-          cudaMallocManaged(&out, 1024), sums<<<1, 256>>>(out, 4), cudaDeviceSynchronize();
+          cudaMallocManaged(&out, 1024), sums<<<1, THREADS>>>(out, 4), cudaDeviceSynchronize();
           printf("%d %d", out[0], out[255]);
         }"""
     value = 1
     for _ in range(4):
         value = sum(value % 7 + thread + 1 for thread in range(256))
-    assert output_of(cc("sums.cu", files={"sums.cu": source})) == f"{value} {value}"
+    assert output_of(cc(f"-DTHREADS={threads}", "sums.cu", files={"sums.cu": source})) == f"{value} {value}"
+
+
+def test_warps_that_wait_at_different_barriers_stay_paired(cc, output_of):
+    source = """
+        __device__ void meet() { asm volatile("barrier.sync 0;" ::: "memory"); }
+        __global__ void relay(int* out, int rounds) {
+          __shared__ int cells[64];
+          int total = 0;
+          if (threadIdx.x < 32) {
+            for (int round = 1; round <= rounds; ++round) cells[0] = round, meet(), meet(), total += cells[32 + round];
+          } else {
+            for (int round = 1; round <= rounds; ++round) meet(), cells[threadIdx.x ^ (rounds & 1)] = cells[0], meet();
+          }
+          out[threadIdx.x] = total;
+        }
+        int main() {
+          int* out;
+          cudaMallocManaged(&out, 256), relay<<<1, 64>>>(out, 10), cudaDeviceSynchronize();
+          printf("%d", out[0]);
+        }"""
+    assert output_of(cc("relay.cu", files={"relay.cu": source})) == "55"
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,9 @@ from xpuify.translate import primitives, segment
 from xpuify.translate.ir import flow
 from xpuify.translate.ir.builder import Builder
 from xpuify.translate.ir.types import VOID, Space
-from xpuify.translate.ir.values import Block, Instruction, Symbol, Value
+from xpuify.translate.ir.values import Block, Function, Instruction, Symbol, Value
 from xpuify.translate.lower.kernel import Kernel
+from xpuify.translate.lower.uniformity import divergence
 
 
 class _Place(NamedTuple):
@@ -27,11 +28,29 @@ class _Place(NamedTuple):
 
 
 def run(kernel: Kernel) -> None:
-    for block in kernel.entry.blocks:
-        for index in reversed([index for index, it in enumerate(block.instructions) if _is_barrier(it)]):
-            if place := _end_of_endangered_reads(block, index + 1):
-                # In the same block as the first, so just the same threads come to it.
-                block.instructions.insert(place, primitives.call(Builder([]), "barrier", VOID))
+    missing = [
+        (block, place)
+        for block in kernel.entry.blocks
+        for index, it in enumerate(block.instructions)
+        if _is_barrier(it) and (place := _end_of_endangered_reads(block, index + 1))
+    ]
+    paired = _paired_across_branches(kernel.entry) if missing else set()
+    for block, place in reversed(missing):
+        if block not in paired:
+            # In the same block as the first, so just the same threads come to it.
+            block.instructions.insert(place, primitives.call(Builder([]), "barrier", VOID))
+
+
+def _paired_across_branches(function: Function) -> set[Block]:
+    """Where warps may wait for each other at different barriers. One more in an arm would put them out of step."""
+    (_, varying), joins, paired = divergence(function), flow.joins(function), set[Block]()
+    for block in function.blocks:
+        if len(block.successors) > 1 and block.instructions[-1] in varying:
+            arms = (flow.reach([each], _onward, stop=joins.get(block)) for each in block.successors)
+            first_barriers = {frozenset(filter(_has_barrier, arm)) for arm in arms} - {frozenset()}
+            if len(first_barriers) > 1:
+                paired |= flow.reach(block.successors, stop=joins.get(block))
+    return paired
 
 
 def _end_of_endangered_reads(block: Block, start: int) -> int:
@@ -47,13 +66,13 @@ def _end_of_endangered_reads(block: Block, start: int) -> int:
 
 def _until_a_barrier(block: Block, index: int) -> list[Instruction]:
     """All that can run from there on before the next barrier."""
-
-    def onward(block: Block) -> list[Block]:
-        return [] if any(map(_is_barrier, block.instructions)) else block.successors
-
     rest = block.instructions[index:]
-    later = flow.reach([] if any(map(_is_barrier, rest)) else block.successors, onward)
+    later = flow.reach([] if any(map(_is_barrier, rest)) else block.successors, _onward)
     return _leading(rest) + [it for each in later for it in _leading(each.instructions)]
+
+
+def _onward(block: Block) -> list[Block]:
+    return [] if _has_barrier(block) else block.successors
 
 
 def _leading(instructions: list[Instruction]) -> list[Instruction]:
@@ -70,6 +89,10 @@ def _place(address: Value) -> _Place | None:
     if isinstance(address, Symbol) and address.type.space == Space.SHARED:
         return _Place(address.name, offset, indexed)
     return None
+
+
+def _has_barrier(block: Block) -> bool:
+    return any(map(_is_barrier, block.instructions))
 
 
 def _is_barrier(it: Instruction) -> bool:
