@@ -8,16 +8,20 @@ from xpuify.translate.lower.pipeline import lower
 
 WAITING = [
     "while (!((volatile int*)p)[B - 1]) {}",
+    "while (!p[B - 1]) __threadfence();",
     "while (atomicAdd(p, 0) < B) {}",
     "while (atomicCAS(p, B, B) != B) {}",
     "while (!atomicExch(p + B, 0)) {}",
     "for (int i = B; i >= 0;) i -= ((volatile int*)p)[i];",
+    "for (int i = B; i >= 0;) i -= atomicAdd(p + i, 0);",
+    "for (int i = B; i >= 0;) i -= atomicCAS(p + i, 0, 0);",
     "for (int seen = -1; __syncthreads_and(seen != B);) if (!threadIdx.x) seen = *(volatile int*)p;",
     "__shared__ int seen; do { if (!threadIdx.x) seen = atomicOr(p + B, 0); __syncthreads(); } while (!seen);",
     'int seen; do asm volatile("ld.acquire.gpu.b32 %0, [%1];" : "=r"(seen) : "l"(p + B)); while (!seen);',
 ]
 BUSY = [
     "if (atomicAdd(p, 0)) p[B] = 1;",
+    "for (int i = B; p[i]; i += n) p[i] = 0, __threadfence_block();",
     "for (int i = B; i < n; i += 64) if (atomicAdd(p, 1) < n) p[i] = i;",
     "for (int old = *p, seen; (seen = atomicCAS(p, old, old * B)) != old;) old = seen;",
     "for (int slot = B; atomicCAS(p + slot, 0, n); ++slot) {}",

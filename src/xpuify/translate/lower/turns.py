@@ -32,12 +32,14 @@ def run(kernel: Kernel) -> None:
 
 def _may_wait(function: Function) -> bool:
     """Whether a loop polls global memory, and steers by what it sees."""
-    if not any(map(_sees_other_blocks, function.instructions())):
+    if not any(_sees_other_blocks(it) or _is_device_fence(it) for it in function.instructions()):
         return False
     spaces, users = Spaces(function), function.users()
     for loop in flow.loops(function).values():
         inside = {it for block in loop for it in block.instructions}
-        pending = [it for it in inside if _polls(it, inside, spaces)]
+        fenced = any(map(_is_device_fence, inside))  # Then an ordinary load sees other blocks too.
+        looks = (it for it in inside if _sees_other_blocks(it) or (fenced and it.op == "load"))
+        pending = [it for it in looks if _polls(it, inside, spaces)]
         while pending:
             it = pending.pop()
             # One thread often polls for its block, and tells the others through shared memory.
@@ -52,13 +54,26 @@ def _sees_other_blocks(it: Instruction) -> bool:
     return it.op in ("atomicrmw", "cmpxchg") or (it.op == "load" and bool({"volatile", "atomic"} & set(it.flags)))
 
 
+def _is_device_fence(it: Instruction) -> bool:
+    return it.op == "fence" and not any("block" in word for word in it.ordering)
+
+
 def _polls(it: Instruction, loop: set[Instruction], spaces: Spaces) -> bool:
     """An atomic that counts, or that tries another place or value each time round, gets on by itself."""
-    if not _sees_other_blocks(it) or spaces[it.operands[0]] not in (Space.GLOBAL, Space.GENERIC):
+    if spaces[it.operands[0]] not in (Space.GLOBAL, Space.GENERIC):
         return False
-    if it.op == "load":
+    if _only_reads(it):
         return True
-    operand = it.operands[1]
-    if it.op == "atomicrmw" and it.flags[-1] in _COUNTING and not (isinstance(operand, Constant) and not operand.value):
-        return False
-    return loop.isdisjoint(it.operands[:2])
+    return not (it.op == "atomicrmw" and it.flags[-1] in _COUNTING) and loop.isdisjoint(it.operands[:2])
+
+
+def _only_reads(it: Instruction) -> bool:
+    """Programs also read with atomicAdd(p, 0), atomicOr(p, 0) and atomicCAS(p, x, x)."""
+    match it.op, it.operands[1:]:
+        case "atomicrmw", [Constant(value=value)]:
+            return not value and it.flags[-1] in (*_COUNTING, "or", "xor", "umax")
+        case "cmpxchg", [Constant(value=expected), Constant(value=new)]:
+            return expected == new
+        case "cmpxchg", [expected_value, new_value]:
+            return expected_value is new_value
+    return it.op == "load"
