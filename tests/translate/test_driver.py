@@ -4,7 +4,9 @@ import sys
 
 import pytest
 
-from xpuify.errors import InputError
+from xpuify.errors import InputError, XpuifyError
+from xpuify.translate import cublas
+from xpuify.translate.driver import toolkit
 from xpuify.translate.driver.dependencies import prerequisites
 from xpuify.translate.driver.options import parse
 from xpuify.translate.image import Image
@@ -175,6 +177,21 @@ def test_home_is_laid_out_like_a_toolkit_and_outlives_the_cache(cc, monkeypatch,
     assert {"cuda_runtime.h", "cub"} <= set(os.listdir(f"{home}/include"))  # noqa: PTH208
 
 
+def test_without_cublas_a_toolkit_links_curand_and_says_what_is_missing(monkeypatch, tmp_path):
+    def mismatched():
+        raise XpuifyError('its headers are "newer"; run `pip install onemkl-sycl-include==1`')
+
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    monkeypatch.setattr(cublas, "link_flags", mismatched)
+    home = toolkit.home()
+    (tmp_path / "main.c").write_text("#include <curand.h>\nint main(void) { return curandGenerateSeeds(0); }\n")
+    gcc = ["gcc", "main.c", f"-I{home}/include", f"-L{home}/lib64", "-lcurand"]
+    subprocess.run(gcc, cwd=tmp_path, check=True)
+    refused = subprocess.run([*gcc, "-lcublas"], cwd=tmp_path, capture_output=True, text=True)
+    assert refused.returncode
+    assert "pip install onemkl-sycl-include==1" in refused.stderr
+
+
 @pytest.mark.parametrize("flags", ["-c -MD -MF rule.d", "-c -MMD -MF rule.d", "-M -MF rule.d", "-MM -o rule.d", "-MM"])
 def test_a_rule_names_the_headers_of_both_passes(cc, tmp_path, flags):
     source = '#ifdef __CUDA_ARCH__\n#include "on device.h"\n#else\n#include "host.h"\n#endif\n'
@@ -186,8 +203,10 @@ def test_a_rule_names_the_headers_of_both_passes(cc, tmp_path, flags):
     assert {"host.h:", "on\\ device.h:"} <= set(rules.splitlines())
 
 
-def test_another_toolkits_folder_gives_its_libraries_headers_and_not_cudas(cc, output_of):
-    files = {f"cuda/{name}.h": "#error NVIDIA's" for name in ("cuda_runtime", "cuda_runtime_api", "cuda_fp16")}
+@pytest.mark.parametrize("beside", [[], ["stdlib"]], ids=["its own", "the C library's"])
+def test_another_toolkits_folder_gives_its_libraries_headers_and_not_cudas(cc, output_of, beside):
+    hidden = ["cuda_runtime", "cuda_runtime_api", "cuda_fp16", *beside]
+    files = {f"cuda/{name}.h": "#error NVIDIA's" for name in hidden}
     files["cuda/other.h"] = "#define VALUE 7\n"
     files |= {"k.cu": "#include <cuda_fp16.h>\n#include <other.h>\n" + KERNEL, "main.cpp": MAIN}
     assert output_of(cc("-Icuda", "k.cu", "main.cpp", files=files)) == "7\n"

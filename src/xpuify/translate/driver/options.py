@@ -165,7 +165,9 @@ def _behind_ours(option: str, value: str) -> list[str]:
     """Makefiles name /usr/local/cuda/include. NVIDIA's headers must not be found there, but other libraries' may be."""
     is_toolkit = option in ("-I", "-isystem") and Path(value, "cuda_runtime_api.h").exists()
     if is_toolkit and not Path(value, "xpuify").exists():
-        return [*system_includes()[:2], f"-isystem{value}"]
+        # Debian's toolkit is in /usr/include, which must stay behind the C++ library's headers.
+        has_libc = Path(value, "stdlib.h").exists()
+        return [*system_includes()[:2], f"-idirafter{value}" if has_libc else f"-isystem{value}"]
     return [option + value]
 
 

@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -27,13 +26,14 @@ def home() -> Path:
     """A folder with bin/nvcc, include and lib64. Builds and programs keep its path, so it is not in the cache."""
     archive, *flags = runtime.link_flags()
     headers = sorted(str(each) for folder in (toolchain.cccl_headers(), toolchain.INCLUDE) for each in folder.iterdir())
-    libraries = [Path(archive).parent.name, curand.archive().parent.name, *_cublas()]
+    blas = _cublas()
+    libraries = [Path(archive).parent.name, curand.archive().parent.name, str(blas)]
     name = cache.key(Path(__file__).read_bytes(), sys.executable, *libraries, *flags, *headers)
     folder = platformdirs.user_data_path("xpuify").absolute() / "toolkits" / name
     if not folder.is_dir():
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            _lay_out(draft := Path(scratch, name), folder, headers)
+            _lay_out(draft := Path(scratch, name), folder, headers, blas)
             try:
                 draft.rename(folder)
             except OSError:
@@ -56,7 +56,7 @@ def answer(options: Options) -> bool:
     return True
 
 
-def _lay_out(folder: Path, final: Path, headers: list[str]) -> None:
+def _lay_out(folder: Path, final: Path, headers: list[str], blas: list[str] | XpuifyError) -> None:
     for name in ("bin", "include", "lib64", "nvvm/libdevice"):
         (folder / name).mkdir(parents=True)
     (folder / "bin/nvcc").write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m xpuify cc "$@"\n')
@@ -74,19 +74,20 @@ def _lay_out(folder: Path, final: Path, headers: list[str]) -> None:
 
     # A script for the linker can name what else a library needs, or say what is missing.
     shutil.copy(curand.archive(), folder / "lib64/libcurand_static.a")
-    (folder / "lib64/libcurand.so").write_text("GROUP(libcurand_static.a libcudart.so -lstdc++)\n")
-    if inputs := _cublas():
-        inputs += [str(folder / "lib64/libcudart.so"), "-Xlinker", f"-soname={final}/lib64/libcublas.so"]
+    (folder / "lib64/libcurand.so").write_text("GROUP(libcurand_static.a libcudart.so -lstdc++ -lm)\n")
+    if isinstance(blas, list):
+        inputs = [*blas, str(folder / "lib64/libcudart.so"), "-Xlinker", f"-soname={final}/lib64/libcublas.so"]
         subprocess.run([toolchain.host_compiler(), "-shared", *inputs, "-o", folder / "lib64/libcublas.so"], check=True)
     else:
-        advice = "cuBLAS needs oneMKL: pip install 'xpuify[cublas]', and then ask for `xpuify cc --home` again"
+        advice = f"{blas}\nThen ask for `xpuify cc --home` again".replace('"', "'")
         (folder / "lib64/libcublas.so").write_text(f'ASSERT(0, "xpuify: {advice}")\n')
 
 
-def _cublas() -> list[str]:
-    with suppress(XpuifyError):  # Most programs do without it.
+def _cublas() -> list[str] | XpuifyError:
+    try:
         return cublas.link_flags()
-    return []
+    except XpuifyError as error:  # Most programs do without it.
+        return error
 
 
 def _describe(options: Options) -> None:
