@@ -101,6 +101,24 @@ def test_a_substitute_brings_what_its_original_would(project, environment):
     assert (done.returncode, "einops" in done.stdout) == (0, True), done.stderr
 
 
+def test_what_a_stopped_run_left_half_there_is_installed_again(project, environment, tmp_path):
+    root = project({"requirements.txt": "--no-index\ntokens==1.5\n"})
+    site = next((tmp_path / "env").glob("lib/*/site-packages"))
+    assert environment(root)[0].returncode == 0
+    # A file in the way stops uv as it replaces the package. Killed there, it may have written the metadata already.
+    shutil.copytree(site / "tokens-1.5.dist-info", tmp_path / "metadata")
+    for folder in site.glob("tokens*"):
+        shutil.rmtree(folder)
+    (site / "tokens").touch()
+    assert environment(root)[0].returncode == 1
+    (site / "tokens").unlink()
+    shutil.copytree(tmp_path / "metadata", site / "tokens-1.5.dist-info", dirs_exist_ok=True)
+
+    done, _ = environment(root)
+    assert (done.returncode, (site / "tokens/__init__.py").exists()) == (0, True), done.stderr
+    assert "Install:" not in environment(root, "--dry-run")[0].stdout
+
+
 def test_paths_and_addresses_are_installed(project, environment, tmp_path):
     wheel = tmp_path / "index/only_for_cublas-1.0-py3-none-any.whl"
     address = f"only-for-cublas @ {wheel.as_uri()}#sha256={hashlib.sha256(wheel.read_bytes()).hexdigest()}"

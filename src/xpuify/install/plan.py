@@ -16,6 +16,7 @@ from xpuify.catalog.packages import Status, by_distribution, packages
 from xpuify.catalog.substitutes import substitutes
 from xpuify.catalog.terms import Handling, Route
 from xpuify.catalog.torch_api import XPU_INDEX
+from xpuify.install import unfinished
 from xpuify.install.declared import CONSTRAINT
 from xpuify.install.resolver import Resolved, Resolver
 from xpuify.install.uv import with_pips_places
@@ -62,6 +63,7 @@ class Planner:
         self._folder = folder
         self._blockers = {blocker.name: blocker for blocker in blockers}
         self._installed: Mapping[str, Distribution] = software.installed(sys.path)
+        self._unfinished = unfinished.names()
         self._specifiers: dict[str, str] = {}
 
     def plan(self, lines: Iterable[str]) -> Plan:
@@ -87,7 +89,8 @@ class Planner:
                 action, target, reason = self._route(each.name)
                 result.items.append(Item(action, each.name, target, reason, each.wanted_by, each.is_direct))
             elif each.pin == f"{each.name}=={versions.get(each.name)}":
-                result.items.append(Item(Action.KEEP, each.name))
+                again = Item(Action.INSTALL, each.name, each.pin, "An earlier run stopped before it was whole.")
+                result.items.append(again if each.name in self._unfinished else Item(Action.KEEP, each.name))
             elif need := self._broken_by(each):
                 reason = f"{versions[each.name]} stays, since {need}. The project would have {each.pin}."
                 result.items.append(Item(Action.KEEP, each.name, reason=reason, wanted_by=each.wanted_by))
@@ -174,7 +177,8 @@ class Planner:
         if substitute and not (blocker and blocker.uses and blocker.handling != Handling.RUN):
             if not substitute.keeps:
                 return Action.SUBSTITUTE, "", "`xpuify run` supplies it."
-            return (Action.KEEP if present else Action.UNCOMPILED), target, "`xpuify run` supplies its kernels."
+            is_whole = present and name not in self._unfinished
+            return (Action.KEEP if is_whole else Action.UNCOMPILED), target, "`xpuify run` supplies its kernels."
         if blocker and not blocker.required:
             return Action.DROP, "", f"It is optional. {blocker.reason}"
         if package.route == Route.TRANSLATE:
