@@ -57,6 +57,11 @@ def test_environments_are_not_the_project(project):
     assert places(assess(project(files))) == [("build/tool.py", 3)]
 
 
+def test_a_programs_recording_is_not_the_project(project):
+    root = project({"reference/recording.json": '{"device": "cuda"}', "reference/printed.txt": "1\n", "a.py": ""})
+    assert assess(str(root)).files_read == 1
+
+
 def test_settings_and_comments_silence_findings(project):
     files = {
         "pyproject.toml": "[tool.xpuify]\nexclude = ['vendor/']\nignore = ['cuda-seed']\n",

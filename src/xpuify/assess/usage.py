@@ -15,7 +15,7 @@ from xpuify.scan.findings import Inventory
 _USUAL_LISTS = {"requirements.txt", "pyproject.toml", "setup.py", "setup.cfg", "PKG-INFO"}
 _SWITCH = r"(?!\w*(?:NO|DISABLE|WITHOUT|SKIP)_)(?:\w+_)?(?:CUDA|GPU)"
 _OFF_IN_CMAKE = re.compile(
-    rf"""^[ \t]*(?i:option)\s*\(\s*({_SWITCH})\s+"[^"]*"\s*(?i:off|false|0)?\s*\)""", re.M | re.A
+    rf"""^[ \t]*(?i:option)\s*\(\s*({_SWITCH})\s+"[^"]*"\s*+(?i:off|false|0)?\s*\)""", re.M | re.A
 )
 _OFF_IN_MAKE = re.compile(rf"^({_SWITCH})[ \t]*[?:]?=[ \t]*(0|no|false)[ \t]*(?:#|\r?$)", re.M | re.A)
 _ON = {"0": "1", "no": "yes", "false": "true"}

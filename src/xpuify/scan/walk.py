@@ -16,7 +16,8 @@ _NOT_THE_PROJECT = re.compile(
     r"|node_modules|site-packages|CMakeFiles|[^/]+\.egg-info|build/(lib|temp|bdist)(\.[^/]+)?)$"
 )
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
-_RECORDING_MARKS = {"recording.json", "events.json", "summaries.safetensors"}  # Of `xpuify verify record`.
+# What `xpuify verify record` makes of a script, and of a compiled program.
+_RECORDING_MARKS = ({"recording.json", "events.json", "summaries.safetensors"}, {"recording.json", "printed.txt"})
 
 
 class File(NamedTuple):
@@ -39,7 +40,7 @@ def walk(root: Path, excluded: Callable[[str], bool]) -> Iterator[File | Skipped
             yield Skipped(folder or ".", f"cannot be listed: {error.strerror}")
             continue
         names = {entry.name for entry in entries}
-        if folder and (names & _ENVIRONMENT_MARKS or names >= _RECORDING_MARKS):
+        if folder and (names & _ENVIRONMENT_MARKS or any(names >= marks for marks in _RECORDING_MARKS)):
             continue
         for entry in entries:
             path, is_folder = folder + entry.name, entry.is_dir(follow_symlinks=False)
