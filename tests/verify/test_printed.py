@@ -1,13 +1,14 @@
 """Compiled programs, verified by what they print. The recording is of nvcc's build of heat.cu, on an NVIDIA H100."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xpuify.verify.printed import lines
+from xpuify.verify.printed import lines, stored
 
 DATA = Path(__file__).with_name("data")
 RECORDING = DATA / "printouts/heat"
@@ -61,6 +62,7 @@ def test_a_crash_fails(xpuify, heat):
         (["date", "+%N"], "printed no line twice alike"),
         (["--budget", "0.1", "yes"], "more than 0.1 MiB"),
         (["--steps", "3", "true"], "--steps does not apply"),
+        ([sys.executable, "-V"], "name the script itself"),
         (["HEAT", "0.1"], "record nvcc's build"),
     ],
 )
@@ -88,7 +90,15 @@ def is_alike(expected, found):
         ("sum = 1000.01", "sum = 1000.02", True),
         ("sum = 1000.0", "sum = 1001.0", False),
         ("count 100000", "count 100001", False),
+        ("The count is 100000.", "The count is 100001.", False),
+        ("The sum is 1000.01.", "The sum is 1000.02.", True),
         ("3", "3.00001", True),
+        ("n = 5 s = 7", "n = 6 s = 7", False),
+        ("K=100.0 S=42.0", "K=90.0 S=42.0", False),
+        ("x[0]=1 s[0]=2", "x[0]=3 s[0]=2", False),
+        ("0.2 ms ==> 81.3 MPixels/s, 60.0 fps", "9.1 ms ==> 2.5 MPixels/s, 3.0 fps", True),
+        ("3.0 meters/s", "4.0 meters/s", False),
+        ("3.4e38\n3.4e38\n7.5", "3.4e38\n3.4e38\n9.5", False),
         ("0.5", "0.6", False),
         ("1.23", "1.24", True),
         ("1.23", "1.25", False),
@@ -113,6 +123,35 @@ def is_alike(expected, found):
 )
 def test_lines(expected, found, alike):
     assert is_alike(expected, found) == alike
+
+
+@pytest.mark.parametrize(
+    ("found", "alike"),
+    [
+        ("At 0x1c\nPASSED: sum 10.0, time 7.5", True),
+        ("At 0x1c\nFAILED: sum 10.0, time 7.5", False),
+        ("At 0x1c\nPASSED: sum 11.0, time 7.5", False),
+        ("At 0x1c", False),
+    ],
+)
+def test_only_what_varies_in_a_line_is_left_out(found, alike):
+    expected, again = "At 0x7a\nPASSED: sum 10.0, time 0.5", {1: "At 0x7b", 2: "PASSED: sum 10.0, time 0.6"}
+    assert alike != any(lines.differences(lines.numbered(expected), lines.numbered(found), again))
+
+
+def test_a_line_too_many_does_not_pass_for_an_ignored_one():
+    assert any(lines.differences(lines.numbered("a\nAt 0x7a", ["At *"]), lines.numbered("a\nError"), {2: "At 0x7b"}))
+
+
+def test_the_second_runs_lines_are_stored(tmp_path):
+    made = stored.Printout("a\n1\n", {2: "2"}, "cuda", "a.out", [], 1.0)
+    stored.save(made, tmp_path / "made")
+    assert stored.load(tmp_path / "made") == made
+
+
+@pytest.mark.parametrize("arguments", [["record"], ["check"], ["check", RECORDING]])
+def test_each_action_has_examples(xpuify, arguments):
+    assert f"examples:\n  xpuify verify {arguments[0]} " in xpuify("verify", *arguments, "--help").stdout
 
 
 @given(st.floats(1e-30, 1e30), st.sampled_from(["%g", "%e", "%.9g"]))

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from xpuify.verify.capture import tensors
+from xpuify.verify.capture.jitter import Jitter
 from xpuify.verify.tolerance import distance
 from xpuify.verify.trace import Summary
 
@@ -62,3 +63,12 @@ def test_every_kind_of_element(dtype):
     changed[500] = 0
     assert distance(summary(original.to(dtype)), summary(original.to(dtype))) == 0
     assert distance(summary(original.to(dtype)), summary(changed.to(dtype))) > 0.01
+
+
+def test_noise_leaves_the_inputs_of_a_call_that_raises():
+    given = torch.linspace(0.1, 0.9, 99)
+    before = given.clone()
+    with pytest.raises(KeyError), Jitter(0).shaken([given, given[9:]]):
+        assert not torch.equal(given, before)
+        raise KeyError
+    assert torch.equal(given, before)

@@ -15,7 +15,7 @@ import os
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from xpuify.errors import InputError
 
@@ -26,6 +26,14 @@ if TYPE_CHECKING:  # The verifier is imported only when it runs, so that --help 
 
 _STYLE = argparse.RawDescriptionHelpFormatter
 _CHECK_USAGE = "%(prog)s DIR [options] [SCRIPT [ARGS]]"
+_RECORD_EXAMPLES = """examples:
+  xpuify verify record -o reference --steps 20 train.py --batch 8
+  xpuify verify record -o printed ./built-by-nvcc 1000
+"""
+_CHECK_EXAMPLES = """examples:
+  xpuify verify check reference --device rehearsal
+  xpuify verify check printed --ignore 'Device: *' ./built-by-xpuify 1000
+"""
 
 
 def pass_through(arguments: list[str]) -> int:
@@ -35,7 +43,7 @@ def pass_through(arguments: list[str]) -> int:
     if options.action == "record":
         return _record(options, options.command[options.command[:1] == ["--"] :])
     # Options may also stand between the recording and the script, so what followed the recording is read again.
-    after = argparse.ArgumentParser("xpuify verify check", usage=_CHECK_USAGE, parents=[_check_options()])
+    after = argparse.ArgumentParser("xpuify verify check", **_check_settings())
     after.add_argument("command", nargs=argparse.REMAINDER)
     after.parse_args(options.command, options)
     return _check(options, options.command[options.command[:1] == ["--"] :])
@@ -45,7 +53,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
 
     usage = "%(prog)s -o DIR [options] SCRIPT [ARGS]"
-    record = actions.add_parser("record", usage=usage, help="run a script on the reference device")
+    summary = "run a script on the reference device"
+    record = actions.add_parser("record", usage=usage, help=summary, epilog=_RECORD_EXAMPLES, formatter_class=_STYLE)
     add = record.add_argument
     add("-o", "--output", metavar="DIR", type=Path, required=True, help="a new folder for the recording")
     add("--device", choices=["cuda", "cpu", "xpu", "rehearsal"], default="cuda", help="default: %(default)s")
@@ -53,13 +62,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--budget", metavar="MIB", type=float, default=32, help="the most to store (default: %(default)s)")
     add("command", metavar="SCRIPT [ARGS]", nargs=argparse.REMAINDER)
 
-    summary = "compare a port with a recording"
-    check = actions.add_parser("check", usage=_CHECK_USAGE, parents=[_check_options()], help=summary)
+    check = actions.add_parser("check", help="compare a port with a recording", **_check_settings())
     check.add_argument("recording", metavar="DIR", type=Path)
     check.add_argument("command", metavar="SCRIPT [ARGS]", nargs=argparse.REMAINDER, help="default: as recorded")
 
 
-def _check_options() -> argparse.ArgumentParser:
+def _check_settings() -> dict[str, Any]:
     parser = argparse.ArgumentParser(add_help=False)
     add = parser.add_argument
     add("--device", choices=["xpu", "rehearsal"], help="default: XPUIFY_DEVICE, or xpu")
@@ -68,7 +76,7 @@ def _check_options() -> argparse.ArgumentParser:
     add("--ignore", metavar="PATTERN", action="append", default=[], help="leave out operations, tensors or lines")
     add("--native", metavar="SCRIPT", type=Path, help="the same work in plain PyTorch, to time the port against")
     add("--allow", metavar="PERCENT", type=float, help="the share of a program's lines that may hold other numbers")
-    return parser
+    return {"usage": _CHECK_USAGE, "parents": [parser], "epilog": _CHECK_EXAMPLES, "formatter_class": _STYLE}
 
 
 def _record(options: argparse.Namespace, command: list[str]) -> int:
@@ -80,7 +88,7 @@ def _record(options: argparse.Namespace, command: list[str]) -> int:
     if program := printed.executable(script):
         _refuse("a compiled program", steps=options.steps)
         made = printed.record(program, arguments, options.device, options.output, options.budget)
-        varying = f"; {len(made.varying):,} differed in a second run, and will be left out" * bool(made.varying)
+        varying = f"; {len(made.again):,} changed in a second run, and that part will be left out" * bool(made.again)
         print(f"xpuify: recorded {len(made.text.splitlines()):,} lines in {options.output}{varying}", file=sys.stderr)
         return 0
     trace = recorder.record_script(

@@ -51,9 +51,11 @@ class Jitter:
                 before = data.clone()
                 data.add_(noise * (data != data.round()))  # A whole number may be an index.
                 changes.append((data, before, data.clone()))
-        yield
-        for data, before, during in reversed(changes):
-            data.copy_(torch.where(data == during, before, data))
+        try:
+            yield
+        finally:
+            for data, before, during in reversed(changes):
+                data.copy_(torch.where(data == during, before, data))
 
     @staticmethod
     def can_move(tensor: Tensor) -> bool:

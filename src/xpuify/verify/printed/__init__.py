@@ -1,6 +1,7 @@
 """Verifying a compiled program by what it prints. nvcc links its runtime in, so nothing else of it can be watched."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -44,6 +45,8 @@ def executable(name: str) -> Path | None:
 
 def record(program: Path, arguments: Sequence[str], device: Device, folder: Path, budget_mib: float) -> Printout:
     """The program runs twice, to show which lines change by themselves."""
+    if re.fullmatch(r"python[\d.]*", program.name):
+        raise InputError(f"leave out `{program.name}`: name the script itself, so that its operations are watched")
     folders.ensure_free(folder)
     most_bytes = folders.budget_bytes(budget_mib)
     runs = []
@@ -56,11 +59,11 @@ def record(program: Path, arguments: Sequence[str], device: Device, folder: Path
     first, second = (lines.numbered(run.text) for run in runs)
     if len(first) != len(second):
         raise XpuifyError(f"two runs printed {len(first):,} and {len(second):,} lines; fix the program's seed")
-    varying = [number for number, *_ in lines.differences(first, second)]
-    if len(varying) == len(first):
+    again = {each.number: each.found for each in lines.differences(first, second)}
+    if len(again) == len(first):
         raise XpuifyError("nothing was recorded: the program printed no line twice alike. Have it print its results")
     relative = folders.path_from(folder, program)
-    made = Printout(runs[0].text, varying, device, relative, folders.unless_secret(arguments), budget_mib)
+    made = Printout(runs[0].text, again, device, relative, folders.unless_secret(arguments), budget_mib)
     save(made, folder)
     return made
 
@@ -78,9 +81,8 @@ def check(
         return Verdict(False, [f"No translated kernel ran: build {program} with `xpuify cc`."])
 
     expected, found = (lines.numbered(text, ignore) for text in (reference.text, run.text))
-    varying = set(reference.varying)
-    different = [each for each in lines.differences(expected, found) if not (each.number in varying and each.found)]
-    compared = sum(number not in varying for number, _ in expected)
+    different = list(lines.differences(expected, found, reference.again))
+    compared = sum(number not in reference.again for number, _ in expected)
     if not compared:
         return Verdict(False, ["Nothing was compared: every line is left out."])
     reworded = [each for each in different if not each.only_in_numbers]
@@ -93,8 +95,10 @@ def check(
         remarks.append("If it is no result, such as a device's name, leave it out with --ignore PATTERN.")
     elif different:
         remarks.append(f"{len(different):,} hold other numbers, within the {percent:g}% that was allowed.")
-    if left_out := len(reference.text.splitlines()) - compared:
-        remarks.append(f"Left out: {left_out:,} that are blank, ignored, or differ between two runs of the reference.")
+    if varying := len(expected) - compared:
+        remarks.append(f"In {varying:,} more, what differs between two runs of the reference was left out.")
+    if ignored := len(lines.numbered(reference.text)) - len(expected):
+        remarks.append(f"Left out by --ignore: {ignored:,}.")
     remarks.append(f"Its kernels ran on {', '.join(sorted(set(run.devices)))}. Only what it prints was compared.")
     return Verdict(passed, remarks)
 

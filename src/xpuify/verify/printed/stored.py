@@ -13,7 +13,7 @@ _TEXT = "printed.txt"
 @dataclass
 class Printout:
     text: str
-    varying: list[int]  # The numbers of the lines that differed in a second run.
+    again: dict[int, str]  # By number, the lines that a second run printed otherwise.
     device: str
     script: str  # The program, relative to the recording's folder.
     arguments: list[str] | None  # None if one of them looked like a secret.
@@ -22,15 +22,16 @@ class Printout:
 
 def save(printout: Printout, folder: Path) -> None:
     facts = asdict(printout)
+    facts["varying"] = list(printout.again)
+    facts["again"] = list(printout.again.values())
     folders.write(folder, FORMAT, VERSION, facts, {_TEXT: facts.pop("text").encode()})
 
 
 def load(folder: Path) -> Printout:
     def decoded(index: dict[str, Any]) -> Printout:
         arguments = None if index["arguments"] is None else [str(each) for each in index["arguments"]]
-        text, varying = folders.file(folder, _TEXT, index).decode(), [int(each) for each in index["varying"]]
-        return Printout(
-            text, varying, str(index["device"]), str(index["script"]), arguments, float(index["budget_mib"])
-        )
+        text, varying = folders.file(folder, _TEXT, index).decode(), index["varying"]
+        again = dict(zip(map(int, varying), map(str, index.get("again", [""] * len(varying))), strict=True))
+        return Printout(text, again, str(index["device"]), str(index["script"]), arguments, float(index["budget_mib"]))
 
     return folders.read(folder, FORMAT, VERSION, decoded)
