@@ -107,7 +107,7 @@ def _run(program: Path, arguments: Sequence[str], device: Device, most: int) -> 
     with tempfile.NamedTemporaryFile("r", prefix="xpuify-kernels-") as log:
         environment = os.environ | {"XPUIFY_KERNEL_LOG": log.name, "NVIDIA_TF32_OVERRIDE": "0"}
         environment["XPUIFY_DEVICE"] = "xpu" if device == "xpu" else "rehearsal"
-        command = [program.absolute(), *arguments]
+        command = [str(program.absolute()), *arguments]
         with subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
             assert process.stdout
             if len(output := process.stdout.read(most + 1)) > most:
