@@ -119,6 +119,15 @@ def test_what_a_stopped_run_left_half_there_is_installed_again(project, environm
     assert "Install:" not in environment(root, "--dry-run")[0].stdout
 
 
+@pytest.mark.parametrize("remains", ["tokens-1.5", "tokens-2.0"])
+def test_what_a_stopped_run_left_of_some_metadata_is_no_obstacle(project, environment, tmp_path, remains):
+    site = next((tmp_path / "env").glob("lib/*/site-packages"))
+    (site / f"{remains}.dist-info").mkdir()
+    (site / ".xpuify-unfinished").write_text("tokens")
+    done, installed = environment(project({"requirements.txt": "--no-index\ntokens==1.5\n"}))
+    assert (done.returncode, installed, (site / "tokens").exists()) == (0, ["tokens-1.5"], True), done.stderr
+
+
 def test_paths_and_addresses_are_installed(project, environment, tmp_path):
     wheel = tmp_path / "index/only_for_cublas-1.0-py3-none-any.whl"
     address = f"only-for-cublas @ {wheel.as_uri()}#sha256={hashlib.sha256(wheel.read_bytes()).hexdigest()}"

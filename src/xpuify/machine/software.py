@@ -19,7 +19,8 @@ _RETIRED = ("intel-extension-for-pytorch", "ipex-llm", "oneccl-bind-pt")
 
 def installed(path: list[str]) -> dict[str, Distribution]:
     """By normalised name. Of two with one name, the first on the path is the one that an import finds."""
-    return {canonicalize_name(each.name or ""): each for each in reversed(list(distributions(path=path)))}
+    named = ((each.name, each) for each in reversed(list(distributions(path=path))))
+    return {canonicalize_name(name): each for name, each in named if name}  # A killed installer leaves nameless ones.
 
 
 def is_xpu_build(torch: Distribution) -> bool:
