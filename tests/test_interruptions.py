@@ -1,5 +1,6 @@
 """A command that is killed as it writes, or finds no room, compiler or cache, says so and loses nothing."""
 
+import errno
 import ctypes
 import os
 import subprocess
@@ -72,6 +73,16 @@ def test_what_the_machine_lacks_is_named(xpuify, project, tmp_path, command, lac
     done = xpuify(*command.split(), cwd=root, env=environment, preexec_fn=bound_by_permissions)
     assert (done.returncode, advice in done.stderr, "Traceback" in done.stderr) == (1, True, False), done.stderr
     assert sorted(path.name for path in root.iterdir()) == ["a.py", "k.cu", "setup.py"]
+
+
+def test_an_output_that_is_a_mount_point_is_written_in_place(tmp_path, monkeypatch):
+    def busy(*_):
+        raise OSError(errno.EBUSY, "Device or resource busy")
+
+    (tmp_path / "mounted").write_bytes(b"old")
+    monkeypatch.setattr(Path, "replace", busy)
+    write_output(tmp_path / "mounted", b"new")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"new"]
 
 
 def test_an_output_that_is_a_link_or_a_device_stays_one(tmp_path):

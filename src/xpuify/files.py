@@ -1,6 +1,7 @@
 """Writing a file so that nobody, and no crash, ever sees half of it."""
 
 import contextlib
+import errno
 import os
 import shutil
 from pathlib import Path
@@ -31,5 +32,11 @@ def write_output(path: Path, data: bytes) -> None:
     # /dev/stdout may lead to a plain file, which the shell holds open.
     if (path.exists() and not path.is_file()) or path.parent in (Path("/dev"), Path("/dev/fd")):
         path.write_bytes(data)
-    else:
+        return
+    try:
         write_atomically(path.resolve(), data)
+    except OSError as error:
+        # A file that is mounted into a container, or whose folder is another's, can be written but not replaced.
+        if error.errno not in (errno.EBUSY, errno.EACCES, errno.EROFS):
+            raise
+        path.write_bytes(data)

@@ -31,7 +31,8 @@ def heat(xpuify, tmp_path_factory):
         (["--ignore", "Device: *", "--allow", "50"], "0.251", 1, "line 4:"),
         (["--ignore", "Device: *", "--allow", "99"], "0.251", 0, "within the 99% that was allowed"),
         (["--allow", "99"], "0.25", 1, "line 1:"),
-        (["--ignore", "*"], "0.25", 1, "Nothing was compared"),
+        (["--ignore", "[D0-9]*"], "0.25", 1, "Nothing was compared"),
+        (["--ignore", "[0-9]*"], "0.25", 1, "Most lines differ"),
     ],
 )
 def test_against_nvccs_build(xpuify, heat, options, rate, status, words):

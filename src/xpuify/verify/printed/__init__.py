@@ -85,6 +85,9 @@ def check(
     compared = sum(number not in reference.again for number, _ in expected)
     if not compared:
         return Verdict(False, ["Nothing was compared: every line is left out."])
+    if 2 * compared < len(expected):  # What is left may be no more than headings.
+        advice = "Seed the program and record it again, or --ignore the lines that hold no result."
+        return Verdict(False, [f"Most lines differ between two runs of the reference itself. {advice}"])
     reworded = [each for each in different if not each.only_in_numbers]
     passed = not reworded and 100 * len(different) <= percent * compared
 

@@ -22,16 +22,14 @@ class Printout:
 
 def save(printout: Printout, folder: Path) -> None:
     facts = asdict(printout)
-    facts["varying"] = list(printout.again)
-    facts["again"] = list(printout.again.values())
     folders.write(folder, FORMAT, VERSION, facts, {_TEXT: facts.pop("text").encode()})
 
 
 def load(folder: Path) -> Printout:
     def decoded(index: dict[str, Any]) -> Printout:
         arguments = None if index["arguments"] is None else [str(each) for each in index["arguments"]]
-        text, varying = folders.file(folder, _TEXT, index).decode(), index["varying"]
-        again = dict(zip(map(int, varying), map(str, index.get("again", [""] * len(varying))), strict=True))
+        text = folders.file(folder, _TEXT, index).decode()
+        again = {int(number): str(line) for number, line in index["again"].items()}
         return Printout(text, again, str(index["device"]), str(index["script"]), arguments, float(index["budget_mib"]))
 
     return folders.read(folder, FORMAT, VERSION, decoded)
