@@ -1,7 +1,7 @@
 """A command that is killed as it writes, or finds no room, compiler or cache, says so and loses nothing."""
 
-import errno
 import ctypes
+import errno
 import os
 import subprocess
 import sys
