@@ -4,6 +4,7 @@ The figures are seconds of CPU. nvcc is spared setup.py, the link and the run; i
 """
 
 import os
+import re
 import resource
 import shutil
 import subprocess
@@ -53,10 +54,12 @@ def with_xpuify(sdist, folder):
 
 def with_nvcc(sdist, folder):
     torch, root = installed_torch(), sources.copy(sdist, folder / "peer")
-    includes = [*torch.include_folders, Path(shutil.which("nvcc")).resolve().parents[1] / "include"]
+    # The nvcc on the PATH may be a wrapper, so it is asked where its headers are.
+    plan = subprocess.run(["nvcc", "--dryrun", "-E", "any.cu"], check=True, capture_output=True, text=True).stderr
+    includes = [*torch.include_folders, re.search(r'INCLUDES="-I(.*?)"', plan)[1]]
     flags = [f"-std={torch.cpp_standard}", *(f"-D{each}" for each in MACROS), *(f"-I{each}" for each in includes)]
     compilers = {".cpp": GCC.split(), ".cu": NVCC.split()}
-    files = [file for file in (root / "csrc").iterdir() if file.suffix in compilers]
+    files = [file for file in sorted((root / "csrc").iterdir()) if file.suffix in compilers]
     return sum(seconds([*compilers[file.suffix], *flags, "-c", file], cwd=root) for file in files)
 
 
