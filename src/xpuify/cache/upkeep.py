@@ -22,6 +22,7 @@ Kind = Literal[
     "bridge",
     "builds",
     "cublas",
+    "curand",
     "device-library",
     "extension-toolkit",
     "headers",
